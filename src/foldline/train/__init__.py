@@ -1,0 +1,1 @@
+"""Training. Most of this package needs the ``train`` extra."""
