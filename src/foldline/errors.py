@@ -1,5 +1,8 @@
 """Errors that are the user's to fix. Each message names the cause and a remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class FoldlineError(Exception):
     """Base class. The command prints these without a traceback."""
@@ -15,3 +18,12 @@ class StoredFileError(FoldlineError):
 
 class DownloadError(FoldlineError):
     """A download that failed, or that did not match its checksum."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put the file or record in front of any input error raised in the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

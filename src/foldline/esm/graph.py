@@ -10,8 +10,9 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
 from foldline.esm.sizes import CONTEXT, HEADS, Size
+from foldline.states import Floats
 
-Floats = NDArray[np.float32]
+
 
 # ESM-2 was trained with 12% of tokens zeroed, and scales embeddings to match at inference.
 TOKEN_DROPOUT_SCALE = 0.88

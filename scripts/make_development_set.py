@@ -1,0 +1,63 @@
+"""Choose the development set, on which fusion, the estimator and calibration are fitted.
+
+    python scripts/make_development_set.py DATA OUT.tsv.gz
+
+It is `valid` plus library chains that the heads have not seen and that are unrelated to the
+test sets. Unlike `valid`, many of those have close relatives in the library.
+"""
+
+import hashlib
+import sys
+import tempfile
+from pathlib import Path
+
+from xopen import xopen
+
+from foldline.formats.inputs import read_chains
+from foldline.protein import entry_of
+from foldline.templates.library import write_library
+from foldline.templates.relatives import find_relatives
+
+ADDED_CHAINS = 800
+FIRST_YEAR = 2003  # earlier chains would search too small a library
+
+
+def closest_identity(chain, library):
+    selection = library.select()
+    long_enough = min(40, len(chain.sequence) / 2)
+    relatives = find_relatives(chain.sequence, [selection])
+    return max((r.identity for r in relatives if len(r.query_places) >= long_enough), default=0)
+
+
+def main(data, out):
+    training, valid = (list(read_chains(data / f"{name}.tsv.gz")) for name in ("train", "valid"))
+    tests = [chain for path in sorted(data.glob("test/*.tsv.gz")) for chain in read_chains(path)]
+    used = {entry_of(chain.id) for chain in training + valid + tests}
+    candidates = [
+        chain
+        for chain in read_chains(data / "library.tsv.gz")
+        if chain.released.year >= FIRST_YEAR and 30 <= len(chain.sequence) <= 600
+    ]
+    candidates.sort(key=lambda chain: hashlib.sha1(chain.sequence.encode()).digest())
+    chosen, stretches = [], set()
+    with tempfile.TemporaryDirectory() as folder:
+        seen = write_library(training + valid, Path(folder, "seen"), [])
+        tested = write_library(tests, Path(folder, "tested"), [])
+        for chain in candidates:
+            own = {chain.sequence[i : i + 20] for i in range(len(chain.sequence) - 19)}
+            if entry_of(chain.id) in used or len(own & stretches) > 5:
+                continue
+            if closest_identity(chain, tested) < 0.3 and closest_identity(chain, seen) < 0.7:
+                chosen.append(chain)
+                stretches |= own
+            if len(chosen) == ADDED_CHAINS:
+                break
+    with xopen(out, "w") as file:
+        print("id", "sequence", "dssp8", "resolved", "released", sep="\t", file=file)
+        for c in valid + chosen:
+            print(c.id, c.sequence, c.states, c.resolved, c.released, sep="\t", file=file)
+    print(f"{len(valid)} + {len(chosen)} chains")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

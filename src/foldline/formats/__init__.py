@@ -1,0 +1,1 @@
+"""Readers and writers, one family of formats a file."""

@@ -1,0 +1,62 @@
+"""Ready-made labels: DSSP's classic files, and RCSB's ss.txt and ss_dis.txt."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+
+from foldline.errors import InputError, located
+from foldline.formats.text import headed_records
+from foldline.protein import Chain
+
+RCSB_HEADER = re.compile(r">?(\w+):(\w*):(sequence|secstr|disorder)\s*", re.IGNORECASE)
+_RESOLVED = str.maketrans("X-", "01")
+
+
+def read_dssp(lines: Iterable[str], fallback_entry: str) -> Iterator[Chain]:
+    """The observed residues of each chain. The file gives no release date."""
+    lines, entry = iter(lines), fallback_entry
+    for line in lines:
+        if line.startswith("HEADER") and re.fullmatch(r"\d\w{3}", line[62:66]):
+            entry = line[62:66].lower()
+        if line.startswith("  #  RESIDUE"):
+            break
+    chains: dict[str, list[str]] = {}
+    for line in lines:
+        if line.strip() and line[13:14] != "!":
+            if len(line) < 38:
+                raise InputError(f"the row {line.strip()!r} is cut short. Run DSSP again.")
+            chains.setdefault(line[11].strip() or "A", []).append(line)
+    for name, rows in chains.items():
+        # Lower-case letters name pairs of bonded cysteines.
+        sequence = "".join("C" if row[13].islower() else row[13] for row in rows)
+        with located(f"chain {name}"):
+            yield Chain(f"{entry}_{name}", sequence, "".join(r[16] for r in rows), "1" * len(rows))
+
+
+def read_rcsb_states(lines: Iterable[str]) -> Iterator[Chain]:
+    for name, records in itertools.groupby(_rcsb_records(lines), lambda record: record[0]):
+        parts = {part: body for _, part, body in records}
+        with located(f"chain {name}"):
+            if not {"sequence", "secstr"} <= parts.keys():
+                raise InputError("its sequence or secstr record is missing. Use a whole file.")
+            rows = [row.strip() for row in parts["sequence"] if row.strip()]
+            sequence = "".join(rows)
+            # A space is coil. Editors drop those at line ends, so each line is padded again.
+            widths = map(len, rows)
+            padded = itertools.zip_longest(parts["secstr"], widths, fillvalue=None)
+            states = "".join(
+                row.rstrip().ljust(width or 0) for row, width in padded if row is not None
+            )
+            resolved = "".join("".join(parts.get("disorder", ())).split()).translate(_RESOLVED)
+            # The file also lists nucleic acids, as chains without any state.
+            if not sequence or (set(sequence) <= set("ACGTUINX") and not states.strip()):
+                continue
+            yield Chain(name, sequence, states, resolved)
+
+
+def _rcsb_records(lines: Iterable[str]) -> Iterator[tuple[str, str, list[str]]]:
+    for header, body in headed_records(lines):
+        if header is not None:
+            if not (match := RCSB_HEADER.fullmatch(header)):
+                raise InputError(f"the header {header!r} is not like `101M:A:secstr`. Correct it.")
+            yield f"{match[1].lower()}_{match[2]}", match[3].lower(), body

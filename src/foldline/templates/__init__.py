@@ -1,0 +1,1 @@
+"""The template method (Nnessy), template libraries, and the search for relatives."""
