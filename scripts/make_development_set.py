@@ -11,9 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from xopen import xopen
-
 from foldline.formats.inputs import read_chains
+from foldline.formats.table import write_chain_table
 from foldline.protein import entry_of
 from foldline.templates.library import write_library
 from foldline.templates.relatives import find_relatives
@@ -52,10 +51,7 @@ def main(data, out):
                 stretches |= own
             if len(chosen) == ADDED_CHAINS:
                 break
-    with xopen(out, "w") as file:
-        print("id", "sequence", "dssp8", "resolved", "released", sep="\t", file=file)
-        for c in valid + chosen:
-            print(c.id, c.sequence, c.states, c.resolved, c.released, sep="\t", file=file)
+    write_chain_table(valid + chosen, out)
     print(f"{len(valid)} + {len(chosen)} chains")
 
 

@@ -1,12 +1,15 @@
 """Where foldline keeps its files, and how it writes them safely."""
 
 import os
+import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from foldline.errors import InputError
 
 PACKAGE_DATA = Path(__file__).parent / "data"
 
@@ -27,3 +30,14 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def safe_name(identifier: str) -> str:
+    """An id as a file name that stays in its folder and is legal on any system."""
+    name = re.sub(r"[^A-Za-z0-9_.+-]|^[.-]|\.$", "_", identifier)[:150] or "_"
+    return f"_{name}" if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", name) else name
+
+
+def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is also an input, and would be lost. Choose another output name.")

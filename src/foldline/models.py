@@ -30,9 +30,6 @@ class Model:
         self.stored = Stored(path, f"{method} model", remedy)
         self.facts = self.stored.facts
 
-    def graphs(self) -> dict[str, bytes]:
-        return {name: array.tobytes() for name, array in self.stored.arrays.items()}
-
     def network(self, name: str) -> Network:
         return Network(self.stored.arrays[name].tobytes())
 

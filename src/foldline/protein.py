@@ -104,6 +104,16 @@ def clean_states(text: str, alphabet: str = SS8) -> str:
     return states
 
 
+def first_difference(sequence: str, other: str) -> str | None:
+    """How ``other`` differs, if it does. Rare letters match anything: tools rewrite them."""
+    if len(sequence) != len(other):
+        return f"it has {len(other)} residues, not {len(sequence)}"
+    for place, (ours, theirs) in enumerate(zip(sequence, other, strict=True) if sequence != other else (), 1):
+        if ours != theirs and ours in AMINO_ACIDS and theirs in AMINO_ACIDS:
+            return f"position {place} is {theirs}, not {ours}"
+    return None
+
+
 def entry_of(chain_id: str) -> str:
     """The PDB entry in ``1fdh_A``, ``12as-A``, ``5H7KA`` or ``pdb_00001fdh_A``, in lower case.
 

@@ -50,17 +50,21 @@ def store(
             file.write(bytes(-array.nbytes % _ALIGNMENT))
 
 
+def stored_kind(path: Path) -> str:
+    return Stored(path, None, "Name a model written by `foldline train`.").kind
+
+
 class Stored:
     """A stored file, mapped into memory and checked against its checksums."""
 
-    def __init__(self, path: Path, kind: str, remedy: str) -> None:
+    def __init__(self, path: Path, kind: str | None, remedy: str) -> None:
         def refuse(reason: str) -> StoredFileError:
             return StoredFileError(f"{path} {reason}. {remedy}")
 
         if not path.is_file():
             raise refuse("is not a file" if path.exists() else "does not exist")
         if not is_stored(path):
-            raise refuse(f"is not a foldline {kind}")
+            raise refuse(f"is not a foldline {kind or 'file'}")
         if path.stat().st_size < _PREAMBLE.size:
             raise refuse("is cut short")
         with path.open("rb") as file:
@@ -75,7 +79,8 @@ class Stored:
         if not self.version or checksum(mapped[_PREAMBLE.size : start]) != self.digest:
             raise refuse("is damaged or cut short")
         header = json.loads(mapped[_PREAMBLE.size : start])
-        if header["kind"] != kind:
+        self.kind: str = header["kind"]
+        if kind not in (None, self.kind):
             raise refuse(f"holds a {header['kind']}, not a {kind}")
         if len(mapped) != start + header["size"]:
             raise refuse("is damaged or cut short")

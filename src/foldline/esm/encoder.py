@@ -3,6 +3,7 @@
 import functools
 import logging
 import tempfile
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from foldline.errors import DownloadError, StoredFileError
 from foldline.esm.sizes import Size, tokenize
 from foldline.files import PACKAGE_DATA, cache_folder
-from foldline.runtime import open_session
+from foldline.runtime import Session, open_session
 
 CHECKPOINT = "model.safetensors"
 # Raise this when the graph changes, so that graphs in users' caches are not reused.
@@ -23,20 +24,28 @@ log = logging.getLogger(__name__)
 class Encoder:
     """ESM-2's last layer for one window of a sequence. Safe to call from several threads."""
 
-    def __init__(self, size: Size, checkpoint_folder: Path | None = None, threads: int = 1) -> None:
-        graph = fetch_graph(size, checkpoint_folder)
-        try:
-            self._session = open_session(graph, threads)
-        except Exception as error:  # ONNX Runtime's errors share no other base class
-            raise StoredFileError(
-                f"{graph.parent} is incomplete or damaged. "
-                f"Delete that folder and run `foldline model fetch {size.name}`."
-            ) from error
+    def __init__(self, size: Size, checkpoint_folder: Path | None = None) -> None:
+        self._size = size
+        self._graph = fetch_graph(size, checkpoint_folder)
+        self._sessions: dict[int, Session] = {}
+        self._opening = threading.Lock()
 
-    def __call__(self, sequence: str) -> NDArray[np.float32]:
+    def __call__(self, sequence: str, threads: int = 1) -> NDArray[np.float32]:
         # One sequence a call: the activations' scale is set per call.
-        (features,) = self._session.run(None, {"tokens": tokenize(sequence)[None]})
+        (features,) = self._session(threads).run(None, {"tokens": tokenize(sequence)[None]})
         return np.asarray(features[0, 1:-1])
+
+    def _session(self, threads: int) -> Session:
+        with self._opening:
+            if threads not in self._sessions:
+                try:
+                    self._sessions[threads] = open_session(self._graph, threads)
+                except Exception as error:  # ONNX Runtime's errors share no other base class
+                    raise StoredFileError(
+                        f"{self._graph.parent} is incomplete or damaged. "
+                        f"Delete that folder and run `foldline model fetch {self._size.name}`."
+                    ) from error
+            return self._sessions[threads]
 
 
 def graph_path(size: Size, bits: int) -> Path:

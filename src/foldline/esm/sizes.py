@@ -1,11 +1,13 @@
 """The four ESM-2 models, their vocabulary and their context."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foldline.errors import InputError
+from foldline.states import Floats
 
 HEADS = 20
 CONTEXT = 1022
@@ -62,3 +64,16 @@ def windows(length: int) -> list[slice]:
     width = -(-(length + (count - 1) * OVERLAP) // count)
     starts = [index * (length - width) // (count - 1) for index in range(count)]
     return [slice(start, start + width) for start in starts]
+
+
+def blend(pieces: Sequence[Floats], length: int) -> Floats:
+    """Join the rows computed for each of ``windows(length)``, fading across each overlap."""
+    if len(pieces) == 1:
+        return pieces[0]
+    total, weights = np.zeros((length, pieces[0].shape[1])), np.zeros((length, 1))
+    for window, piece in zip(windows(length), pieces, strict=True):
+        rising = np.arange(1, len(piece) + 1)[:, None]
+        weight = np.minimum(np.minimum(rising, rising[::-1]), OVERLAP)
+        total[window] += weight * piece
+        weights[window] += weight
+    return (total / weights).astype(np.float32)

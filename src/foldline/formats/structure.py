@@ -55,7 +55,7 @@ def read_structure(lines: Iterable[str], fallback_entry: str) -> Iterator[Chain]
 def _parse(text: str) -> tuple[gemmi.Structure, date | None]:
     released = None
     try:
-        if re.search(r"^_atom_site\.", text, re.MULTILINE):
+        if re.search(r"^(data_|_atom_site\.)", text, re.MULTILINE):
             block = gemmi.cif.read_string(text)[0]
             structure = gemmi.make_structure_from_block(block)
             structure.info["_entry.id"] = block.name
@@ -63,8 +63,8 @@ def _parse(text: str) -> tuple[gemmi.Structure, date | None]:
                 if dates := [day for day in block.find_values(tag) if day[0].isdigit()]:
                     released = parse_date(min(dates))
         else:
-            # Before 1996, columns 73 to 80 held a line number.
-            structure = gemmi.read_pdb_string(text, max_line_length=_atom_line_length(text))
+            # Before 1996, columns 73 to 80 held a line number. We need nothing from them.
+            structure = gemmi.read_pdb_string(text, max_line_length=72)
             if first := re.search(r"^REVDAT   1   (\d\d-\w{3}-\d\d)", text, re.MULTILINE):
                 released = datetime.strptime(first[1], "%d-%b-%y").date()
         structure.remove_alternative_conformations()
@@ -73,10 +73,6 @@ def _parse(text: str) -> tuple[gemmi.Structure, date | None]:
     except (RuntimeError, ValueError, IndexError) as error:
         raise InputError(f"not a readable structure ({error}). Export it again.") from None
     return structure, released
-
-
-def _atom_line_length(text: str) -> int:
-    return 72 if re.search(r"^ATOM.{68}\d\w{3} *\d+ *$", text, re.MULTILINE) else 0
 
 
 def _polymers(structure: gemmi.Structure, fallback_entry: str) -> list[_Polymer]:
@@ -98,7 +94,8 @@ def _polymers(structure: gemmi.Structure, fallback_entry: str) -> list[_Polymer]
         for place, residue in residues.items():
             names[place] = residue.name
         sequence = "".join(_letter(parents.get(name, name)) for name in names)
-        polymers.append(_Polymer(f"{entry}_{chain.name or 'A'}", sequence, residues))
+        ending = f"_{chain.name or 'A'}"
+        polymers.append(_Polymer(entry.removesuffix(ending) + ending, sequence, residues))
     if not polymers:
         raise InputError("the structure has no protein chain. Leave the file out.")
     return polymers

@@ -4,6 +4,9 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date
+from pathlib import Path
+
+from xopen import xopen
 
 from foldline.errors import InputError, located
 from foldline.protein import Chain
@@ -80,3 +83,11 @@ def _given(cell: str) -> str:
 
 def _names(line: str, delimiter: str) -> list[str]:
     return [name.strip(' "#').lower() for name in line.split(delimiter)]
+
+
+def write_chain_table(chains: Iterable[Chain], path: Path) -> None:
+    with xopen(path, "w", threads=0) as file:
+        file.write("id\tsequence\tdssp8\tresolved\treleased\n")
+        for chain in chains:
+            cells = (chain.id, chain.sequence, chain.states, chain.resolved, chain.released or "")
+            print(*cells, sep="\t", file=file)

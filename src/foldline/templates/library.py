@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,18 @@ COIL = SS8.index("C")
 PADDING = 16
 UNDATED = date.max.toordinal()
 _MOST_RESIDUES = 2**32 - 1
+
+
+class Visibility(NamedTuple):
+    """Which chains a query may see."""
+
+    before: date | None = None
+    undated: bool = False  # whether chains without a date pass ``before``
+    not_entry: str | None = None  # any chain id of an entry to hide
+    not_sequence: str | None = None
+
+
+EVERYTHING = Visibility()
 
 
 class Library:
@@ -82,15 +94,8 @@ class Library:
                     None if day == UNDATED else date.fromordinal(day),
                 )
 
-    def select(
-        self,
-        before: date | None = None,
-        *,
-        undated: bool = False,
-        not_entry: str | None = None,
-        not_sequence: str | None = None,
-    ) -> "Selection":
-        """The chains released before a date (with ``undated``, also those that have none)."""
+    def select(self, visibility: Visibility = EVERYTHING) -> "Selection":
+        before, undated, not_entry, not_sequence = visibility
         visible = self.released < before.toordinal() if before else self.released <= UNDATED
         if undated:
             visible |= self.released == UNDATED
@@ -126,6 +131,10 @@ class Selection:
         """The end of the last visible sequence in the library's text."""
         shown = np.flatnonzero(self.sequences)
         return int(self.library.starts[shown[-1] + 1]) - PADDING if len(shown) else PADDING
+
+    def name(self, sequence: int) -> str:
+        """The id of the earliest visible chain that has this sequence."""
+        return self.library.chain_id(self.chains_of(sequence)[0])
 
     def chains_of(self, sequence: int) -> NDArray[np.int64]:
         first, last = self.library.first_chain[sequence : sequence + 2]

@@ -43,7 +43,7 @@ class Relative:
 
     def match(self, offset: int) -> TemplateMatch:
         """As reported, for a query that starts ``offset`` residues into its protein."""
-        name = self.selection.library.chain_id(self.selection.chains_of(self.sequence)[0])
+        name = self.selection.name(self.sequence)
         start, end = (self.query_places[[0, -1]] + offset + 1).tolist()
         first, last = (self.template_places[[0, -1]] + 1).tolist()
         return TemplateMatch(name, start, end, first, last, round(100 * self.identity, 1))
@@ -53,6 +53,8 @@ def find_relatives(
     sequence: str, selections: Sequence[Selection], *, exhaustive: bool = False
 ) -> list[Relative]:
     """Significant alignments, best first. ``exhaustive`` skips the seeds, to measure their cost."""
+    if not selections:
+        return []
     query, masked = encode_residues(sequence), mask_uninformative(sequence)
     if exhaustive:
         candidates = [(s, int(i)) for s in selections for i in np.flatnonzero(s.sequences)]

@@ -1,6 +1,7 @@
 """Nnessy's overlapping vote: each word's nearest library words vote on all of its residues."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,6 @@ from foldline.templates.scores import DUMMY, word_distance
 # Query words in one pass over the library: more no longer fit the first-level cache.
 _MOST_WORDS = 512
 
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,12 @@ def nearest_words(
     options: WordOptions,
     *,
     ranges: Sequence[Integers] | None = None,
-    parts: int = 1,
-    mapper: Mapper = map,
+    threads: int = 1,
 ) -> Words:
-    """Search whole selections or ``ranges`` of each. ``mapper`` may run ``parts`` in threads."""
+    """Search whole selections or ``ranges`` of each. Threads share out the query."""
     padded = np.pad(query, options.length // 2, constant_values=DUMMY)
     spans = ranges or [np.array([[PADDING, selection.end]]) for selection in selections]
-    count = min(len(query), -(-len(query) // (_MOST_WORDS * parts)) * parts)
+    count = min(len(query), -(-len(query) // (_MOST_WORDS * threads)) * threads)
     edges = np.arange(count + 1) * len(query) // count
 
     def search(part: int) -> tuple[Integers, list[Integers]]:
@@ -76,7 +75,9 @@ def nearest_words(
         kept = [_kept(rows, best.serials, best.first_alike, start) for rows in found]
         return best.scores[best.first_alike], kept
 
-    scores, found = zip(*mapper(search, range(count)), strict=True)
+    with ThreadPoolExecutor(threads) as pool:
+        results = pool.map(search, range(count)) if threads > 1 else map(search, range(count))
+        scores, found = zip(*results, strict=True)
     return Words(np.concatenate(scores), [np.concatenate(f) for f in zip(*found, strict=True)])
 
 

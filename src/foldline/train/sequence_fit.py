@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from foldline.train.loop import IGNORED, Schedule, fit, length_batches, padded
 from foldline.train.networks import right_answers, structure_loss
 
-_BATCH_RESIDUES = 1500
+_BATCH_RESIDUES = 2400
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Ways to combine templates with another method."""

@@ -1,0 +1,1 @@
+"""DNSS (Spencer, Eickholt & Cheng 2015): deep belief networks on PSI-BLAST profiles."""

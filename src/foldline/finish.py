@@ -1,0 +1,76 @@
+"""The step that every method ends with: decode its probabilities and attach a confidence."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldline.calibration import Calibration, confidence, confidence_features, sigmoid, softmax
+from foldline.decode import Decoder
+from foldline.files import PACKAGE_DATA
+from foldline.prediction import Prediction, TemplateMatch
+from foldline.protein import Protein
+from foldline.states import SS3, SS8, Codes, Floats, reduce_probabilities, spell
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A method's raw result: probabilities of 8 states or, if it has no more, of 3."""
+
+    probabilities: Floats
+    disorder: Floats | None = None
+    doubt: Floats | None = None  # any sign of its own that helps calibration
+    templates: tuple[TemplateMatch, ...] | None = None
+    note: str | None = None
+
+    @classmethod
+    def from_logits(
+        cls, logits: Floats, templates: tuple[TemplateMatch, ...] | None = None
+    ) -> "Estimate":
+        """From eight logits for a resolved residue and one for disorder, which counts as coil."""
+        disorder = sigmoid(logits[:, -1])
+        p8 = softmax(logits[:, :-1]) * (1 - disorder[:, None])
+        p8[:, SS8.index("C")] += disorder
+        return cls(p8, disorder, disorder, templates)
+
+    @property
+    def p8(self) -> Floats | None:
+        return self.probabilities if self.probabilities.shape[1] == len(SS8) else None
+
+    @functools.cached_property
+    def p3(self) -> Floats:
+        return self.probabilities if self.p8 is None else reduce_probabilities(self.p8)
+
+    def decode(self, decoder: Decoder) -> list[tuple[Codes, Floats]]:
+        """The states and their confidence features: in 3 states and, if there are 8, in those."""
+        three = decoder.three(self.p3)
+        paths = [(self.p3, three)]
+        if self.p8 is not None:
+            paths.append((self.p8, decoder.eight(self.p8, three)))
+        return [(path, confidence_features(p, path, self.doubt)) for p, path in paths]
+
+
+@functools.cache
+def default_decoder() -> Decoder:
+    """For methods without a library: it has the statistics of the heads' training set."""
+    return Decoder(np.load(PACKAGE_DATA / "structure-counts.npy"))
+
+
+def finish(
+    protein: Protein, method: str, estimate: Estimate, decoder: Decoder, calibration: Calibration
+) -> Prediction:
+    (three, features), *rest = estimate.decode(decoder)
+    sureness = confidence(calibration.three, features)
+    ss8 = estimated_q8 = None
+    if rest and calibration.eight:
+        ss8 = spell(rest[0][0], SS8)
+        estimated_q8 = per_cent(confidence(calibration.eight, rest[0][1]))
+    return Prediction(
+        protein, method, spell(three, SS3), ss8, estimate.p3, estimate.p8, sureness,
+        estimate.disorder, per_cent(sureness), estimated_q8, estimate.templates, estimate.note,
+    )  # fmt: skip
+
+
+def per_cent(accuracies: Floats | NDArray[np.bool_]) -> float:
+    return round(100 * float(accuracies.mean(dtype=np.float64)), 1)

@@ -1,0 +1,253 @@
+"""Read predictions, foldline's own or another tool's, and match them with proteins."""
+
+import dataclasses
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+from foldline.errors import InputError, located
+from foldline.files import safe_name
+from foldline.formats.table import read_rows, table_delimiter
+from foldline.formats.text import headed_records, peek, plain_name, split_header
+from foldline.prediction import Prediction
+from foldline.protein import Protein, clean_states, first_difference
+from foldline.states import SS3, SS8, Floats, reduce_probabilities, reduce_states
+
+# The id of a prediction whose format has none, until the file's name stands in for it.
+_NAMELESS = ""
+_STATES_ONLY = re.compile(f"[{SS8}LP -]+", re.IGNORECASE)
+
+
+def read_predictions(path: str | os.PathLike[str]) -> Iterator[Prediction]:
+    """Where a format has no sequence it is all X; where it has no id, that is empty."""
+    with located(os.fspath(path)):
+        head, lines = peek(Path(path))
+        try:
+            yield from _reader(head)(lines)
+        except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
+            if isinstance(error, InputError):
+                raise
+            raise InputError(
+                f"a field is missing or malformed ({error}). Use the tool's file as it was written."
+            ) from None
+
+
+def _reader(head: list[str]) -> Any:
+    def begins(pattern: str) -> bool:
+        return any(re.match(pattern, line, re.IGNORECASE) for line in head)
+
+    if head[0].lstrip().startswith("{"):
+        return _jsonl
+    if begins("jnetpred:"):
+        return _jnet
+    if begins(r"\s*Pred:"):
+        return _horiz
+    if table_delimiter(head, "id", "position", "residue", "ss3"):
+        return lambda lines: _table(lines, ("residue", "ss3", "ss8"), "p3_{}", "p8_{}")
+    if table_delimiter(head, "id", "seq", "q3"):
+        return lambda lines: _table(lines, ("seq", "q3", "q8"), "p[q3_{}]", "p[q8_{}]")
+    if table_delimiter(head, "residue", "q3", "q8"):
+        return lambda lines: _table(lines, ("residue", "q3", "q8"), "q3({})", "q8({})")
+    if begins(r"\s*>"):
+        return _headed
+    if begins(r"\s*\d+\s+[A-Z]\s+[A-Z]\s"):
+        return _numbered
+    raise InputError("this is not a known prediction format. docs/formats.md lists them.")
+
+
+def _build(
+    name: str, sequence: str | None, ss3: str | None, ss8: str | None = None, **extras: Any
+) -> Prediction:
+    with located(f"prediction {name}".strip()):
+        ss8 = clean_states(ss8) if ss8 else None
+        ss3 = clean_states(ss3, SS3) if ss3 else reduce_states(ss8 or "")
+        protein = Protein(name, sequence or "X" * len(ss3))
+        for key in ("p3", "p8", "confidence", "disorder"):
+            if extras.get(key) is not None:
+                extras[key] = values = np.asarray(extras[key], np.float32)
+                columns = {"p3": (3,), "p8": (8,)}.get(key, ())
+                if values.shape != (len(ss3), *columns) or not (abs(values - 0.5) < 0.51).all():
+                    raise InputError(f"{key} must be from 0 to 1, for each residue. Correct it.")
+        for states in (ss3, ss8 or ss3):
+            if len(states) != len(protein.sequence):
+                counts = f"{len(protein.sequence)} residues but {len(states)} states"
+                raise InputError(f"it has {counts}. Give one state for each residue.")
+        if extras.get("p3") is None and extras.get("p8") is not None:
+            extras["p3"] = reduce_probabilities(extras["p8"])
+        return Prediction(protein, extras.pop("method", None) or "file", ss3, ss8, **extras)
+
+
+def _jsonl(lines: Iterable[str]) -> Iterator[Prediction]:
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            with located(f"line {number}"):
+                try:
+                    row = orjson.loads(line)
+                    core = str(row["id"]), row["sequence"], row["ss3"], row.get("ss8")
+                except (KeyError, TypeError, ValueError):
+                    raise InputError("give one JSON object with id, sequence and ss3.") from None
+                extras = {k: row.get(k) for k in ("method", "p3", "p8", "confidence", "disorder")}
+                for key in ("estimated_q3", "estimated_q8"):
+                    extras[key] = None if row.get(key) is None else float(row[key])
+                yield _build(*core, **extras)
+
+
+def _table(lines: Iterable[str], letters: Sequence[str], p3: str, p8: str) -> Iterator[Prediction]:
+    """foldline's tsv and NetSurfP's csv: one row a residue."""
+
+    def build(rows: list[dict[str, str]]) -> Prediction:
+        def numbers(*columns: str) -> Floats | None:
+            if not all(rows[0].get(column.lower(), "").strip() for column in columns):
+                return None
+            cells = [[row[column.lower()] for column in columns] for row in rows]
+            return np.array(cells, np.float32).reshape(len(rows), *[len(columns)][: len(columns) - 1])
+
+        name = re.sub(r"^>|^'(?=[=+@-])", "", rows[0].get("id", _NAMELESS).strip())
+        return _build(
+            name,
+            *("".join(row.get(column, "").strip() for row in rows) for column in letters),
+            p3=numbers(*map(p3.format, SS3)),
+            p8=numbers(*map(p8.format, SS8)),
+            confidence=numbers("confidence"),
+            disorder=numbers("disorder(p_t)" if "disorder(p_t)" in rows[0] else "disorder"),
+        )
+
+    group: list[dict[str, str]] = []
+    for _, row in read_rows(lines, *letters[:2]):
+        restarts = row.get("position", row.get("n", "")).strip() == "1"
+        if group and (restarts or row.get("id") != group[0].get("id")):
+            yield build(group)
+            group = []
+        group.append(row)
+    yield build(group)
+
+
+def _numbered(lines: Iterable[str]) -> Iterator[Prediction]:
+    """PSIPRED's .ss2, Porter's .ss3 and .ss8, and RaptorX's .ss8."""
+    order, proteins = "CHE", list[list[list[str]]]()
+    for line in lines:
+        fields = line.upper().split()
+        if fields[:3] == ["#", "AA", "SS"]:
+            order = "HEC" if len(fields) == 6 else "".join(fields[3:])
+        elif "RAPTORX" in line.upper():
+            order = "HGIEBTSC"
+        elif fields and fields[0].isdigit():
+            if fields[0] == "1" or not proteins:
+                proteins.append([])
+            proteins[-1].append(fields)
+            if int(fields[0]) != len(proteins[-1]) or len(fields) != 3 + len(order):
+                raise InputError(f"the row {line.strip()!r} is out of step. Use the whole file.")
+    for rows in proteins:
+        sequence, states = ("".join(row[column] for row in rows) for column in (1, 2))
+        alphabet = SS3 if len(order) == 3 else SS8
+        shares = np.array([row[3:] for row in rows], np.float32)[:, [*map(order.index, alphabet)]]
+        shares /= shares.sum(axis=1, keepdims=True).clip(1e-6)
+        if alphabet == SS3:
+            yield _build(_NAMELESS, sequence, states, p3=shares)
+        else:
+            yield _build(_NAMELESS, sequence, None, states, p8=shares)
+
+
+def _horiz(lines: Iterable[str]) -> Iterator[Prediction]:
+    for is_title, block in itertools.groupby(lines, lambda line: "HFORMAT" in line.upper()):
+        rows = [line.strip().upper().partition(":") for line in block]
+        parts = ["".join(text.strip() for key, _, text in rows if key == k) for k in ("AA", "PRED")]
+        if not is_title and any(parts):
+            yield _build(_NAMELESS, *parts)
+
+
+def _jnet(lines: Iterable[str]) -> Iterator[Prediction]:
+    parts = (line.strip().partition(":") for line in lines)
+    rows = {name.upper(): values.rstrip(",").split(",") for name, _, values in parts}
+    names = [f"JNETPROP{state}" for state in SS3]
+    p3 = np.array([rows[name] for name in names], np.float32).T if names[0] in rows else None
+    yield _build(_NAMELESS, None, "".join(rows["JNETPRED"]), p3=p3)
+
+
+def _headed(lines: Iterable[str]) -> Iterator[Prediction]:
+    """S4PRED, SSpro, DNSS, foldline's fasta, and an A3M with ``ss_pred``."""
+    records = [
+        (split_header(header)[0], [line.strip() for line in body if line.strip()])
+        for header, body in headed_records(lines)
+        if header is not None
+    ]
+    joined = {name: "".join(body) for name, body in reversed(records)}
+    if "ss_pred" in joined:
+        name = next(name for name, _ in records if not name.startswith(("ss_", "sa_", "aa_")))
+        states = (s for s, a in zip(joined["ss_pred"], joined[name], strict=True) if a != "-")
+        yield _build(name, joined[name], "".join(states))
+    elif any(name.endswith(":ss3") for name in joined):
+        for _, group in itertools.groupby(_owned(records), lambda record: record[0]):
+            (_, name, sequence), *states = group
+            yield _build(name, sequence, *(text for _, _, text in states))
+    else:
+        yield from itertools.starmap(_record, records)
+
+
+def _owned(records: list[tuple[str, list[str]]]) -> Iterator[tuple[int, str, str]]:
+    """Each record with the number of the sequence record that it follows."""
+    owner = 0
+    for name, body in records:
+        owner += not name.endswith((":ss3", ":ss8"))
+        yield owner, name, "".join(body)
+
+
+def _record(name: str, body: list[str]) -> Prediction:
+    if all(re.fullmatch(r"\w\s+\w\s+[\d.eE-]+", line) for line in body):  # DNSS's .vdnss
+        residues, letters, confidence = zip(*map(str.split, body), strict=True)
+        return _build(name, "".join(residues), "".join(letters), confidence=confidence)
+    rows = [line.split() for line in body if line[0].isdigit()]
+    text = "".join(line for line in body if not line[0].isdigit())
+    half = len(text) // 2
+    # With residues, the states are the second half. Poly-serine before coil still tells.
+    has_sequence = not _STATES_ONLY.fullmatch(text) or [*map(len, body[:2])] == [half, half]
+    sequence, states = (text[:half], text[half:]) if has_sequence else (None, text)
+    if has_sequence and (len(text) % 2 or not _STATES_ONLY.fullmatch(states)):
+        raise InputError(f"record {name} is not a sequence and as many states. Correct it.")
+    if set(clean_states(states)) <= set(SS3):
+        p3 = np.array(rows, np.float32)[[1, 2, 0]].T if rows else None
+        return _build(name, sequence, states, p3=p3)
+    return _build(name, sequence, None, states)
+
+
+class PredictionSet:
+    """The predictions in a file, or in a folder's files, by id."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._by_id: dict[str, list[Prediction]] = {}
+        self._nameless: dict[str, Prediction] = {}
+        self._used: set[str] = set()
+        for file in sorted(path.glob("[!.]*")) if path.is_dir() else [path]:
+            for prediction in read_predictions(file):
+                if prediction.id == _NAMELESS:
+                    protein = Protein(plain_name(file).stem, prediction.sequence)
+                    prediction = dataclasses.replace(prediction, protein=protein)
+                    self._nameless[prediction.sequence] = prediction
+                self._by_id.setdefault(prediction.id, []).append(prediction)
+
+    def of(self, name: str, sequence: str) -> Prediction:
+        """A format without ids is matched by its file's name, or else by its sequence."""
+        candidates = self._by_id.get(name) or self._by_id.get(safe_name(name))
+        if not candidates:
+            unknown = "X" * len(sequence) if len(self._by_id) == 1 else ""
+            if not (found := self._nameless.get(sequence) or self._nameless.get(unknown)):
+                raise InputError(f"{self.path} has no prediction for {name}. Add it, or mend its id.")
+            candidates = [found]
+        differences = [first_difference(sequence, found.sequence) for found in candidates]
+        if all(differences):
+            raise InputError(f"{self.path}: {name} is another sequence: {differences[0]}.")
+        matching = [found for found, odd in zip(candidates, differences, strict=True) if not odd]
+        if len({found.ss3 for found in matching}) > 1:
+            raise InputError(f"{self.path} has differing predictions for {name}. Keep one.")
+        self._used.add(matching[0].id)
+        return max(matching, key=lambda found: found.ss8 is not None)
+
+    def unused(self) -> list[str]:
+        return [name for name in self._by_id if name not in self._used]

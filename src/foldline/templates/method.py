@@ -1,0 +1,93 @@
+"""The template method from end to end."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from foldline.calibration import Calibration
+from foldline.decode import Decoder, Objective
+from foldline.finish import Estimate, finish, per_cent
+from foldline.models import Model, shipped
+from foldline.prediction import Prediction, TemplateMatch
+from foldline.protein import Protein
+from foldline.states import Codes, runs
+from foldline.templates.estimator import Estimator
+from foldline.templates.library import Selection
+from foldline.templates.scores import encode_residues, word_distance
+from foldline.templates.vote import (
+    WordOptions,
+    Words,
+    mean_distance,
+    nearest_words,
+    state_probabilities,
+)
+
+# Words this close are listed as a template: chance matches are further.
+_LISTED_DISTANCE = 0.56
+_LISTED_DEPTH = 8
+
+
+class TemplateMethod:
+    def __init__(self, words: WordOptions, objective: Objective, weights: Path | None) -> None:
+        facts = Model(weights or shipped("templates"), "templates").facts
+        self.words = words
+        self.objective = objective
+        self.calibration = Calibration(**facts["calibration"])
+        self.estimators = [Estimator(**fitted) for fitted in facts["estimators"]]
+
+    def predict(self, protein: Protein, selections: Sequence[Selection], threads: int) -> Prediction:
+        estimate = word_estimate(protein.sequence, selections, self.words, threads)
+        decoder = library_decoder(selections, self.objective)
+        prediction = finish(protein, "templates", estimate, decoder, self.calibration)
+        assert estimate.doubt is not None
+        q3, q8 = (per_cent(estimator(estimate.doubt)) for estimator in self.estimators)
+        return dataclasses.replace(prediction, estimated_q3=q3, estimated_q8=q8)
+
+
+def library_decoder(selections: Sequence[Selection], objective: Objective | None = None) -> Decoder:
+    return Decoder(np.sum([selection.counts for selection in selections], axis=0), objective)
+
+
+def word_estimate(
+    sequence: str, selections: Sequence[Selection], options: WordOptions, threads: int = 1
+) -> Estimate:
+    """The vote, with each residue's mean word distance as its doubt."""
+    query = encode_residues(sequence)
+    words = nearest_words(query, selections, options, threads=threads)
+    return Estimate(
+        state_probabilities(words, selections, options),
+        doubt=mean_distance(words, options),
+        templates=_matches(query, words, selections, options.length),
+    )
+
+
+def _matches(
+    query: Codes, words: Words, selections: Sequence[Selection], word_length: int
+) -> tuple[TemplateMatch, ...]:
+    """Close neighbours that lie on one diagonal of one chain, joined into a match."""
+    close = word_distance(words.scores.astype(np.float32), word_length) <= _LISTED_DISTANCE
+    stretches = []
+    for selection, found in zip(selections, words.occurrences, strict=True):
+        word, _, centre = found[close[found[:, 0], found[:, 1]]].T
+        starts = selection.library.starts
+        sequence = np.searchsorted(starts, centre, "right") - 1
+        shift = centre - starts[sequence] - word
+        diagonal = sequence << 32 | shift + len(query)
+        order = np.lexsort([word, diagonal])
+        for start, end in zip(*runs(diagonal[order]), strict=True):
+            first, last = order[start], order[end - 1]
+            place = (word[first], word[last], sequence[first], shift[first])
+            stretches.append((end - start, selection, *map(int, place)))
+    matches, depth = [], np.zeros(len(query))
+    for _, selection, first, last, index, offset in sorted(stretches, key=lambda s: -s[0]):
+        template = selection.library.residues(index)
+        start = max(first - word_length // 2, 0, -offset)
+        end = min(last + word_length // 2 + 1, len(query), len(template) - offset)
+        if depth[start:end].mean() < _LISTED_DEPTH:
+            depth[start:end] += 1
+            same = query[start:end] == template[start + offset : end + offset]
+            ranges = (start + 1, end, start + offset + 1, end + offset)
+            matches.append(TemplateMatch(selection.name(index), *ranges, per_cent(same)))
+    return tuple(matches)

@@ -1,0 +1,53 @@
+"""Fit the template method's accuracy estimator and calibration. This needs no torch."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from foldline.errors import InputError
+from foldline.finish import Estimate, default_decoder
+from foldline.models import write_model
+from foldline.protein import Chain
+from foldline.states import REDUCED, SS8, Floats, encode, reduce_probabilities
+from foldline.templates.estimator import Estimator
+from foldline.templates.library import Library, Visibility
+from foldline.templates.method import word_estimate
+from foldline.templates.vote import WordOptions
+from foldline.train.calibrate import calibrate
+
+
+def earlier_than(chain: Chain) -> Visibility:
+    if chain.released is None:
+        raise InputError(f"Chain {chain.id} has no date. Give a `released` column.")
+    return Visibility(chain.released, not_entry=chain.id, not_sequence=chain.sequence)
+
+
+def greedy_outcomes(
+    cases: Iterable[tuple[Chain, Estimate]],
+) -> tuple[Floats, NDArray[np.bool_], NDArray[np.bool_]]:
+    """Each scored residue's word distance, and whether its likeliest of 3 and of 8 is right."""
+    rows = []
+    for chain, estimate in cases:
+        truth, p8 = encode(chain.states, SS8)[chain.scored], estimate.probabilities[chain.scored]
+        assert estimate.doubt is not None
+        three = reduce_probabilities(p8).argmax(axis=1) == REDUCED[truth]
+        rows.append((estimate.doubt[chain.scored], three, p8.argmax(axis=1) == truth))
+    distances, three, eight = map(np.concatenate, zip(*rows, strict=True))
+    return distances, three, eight
+
+
+def train_templates(development: Sequence[Chain], library: Library, out: Path) -> None:
+    cases = [
+        (chain, word_estimate(chain.sequence, [library.select(earlier_than(chain))], WordOptions()))
+        for chain in tqdm(development, "Searching", unit=" chains", disable=None)
+    ]
+    distances, *outcomes = greedy_outcomes(cases)
+    facts = {
+        "estimators": [dataclasses.asdict(Estimator.fit(distances, right)) for right in outcomes],
+        "calibration": calibrate(cases, default_decoder()),
+    }
+    write_model(out, "templates", facts, {})
