@@ -15,14 +15,14 @@ from pathlib import Path
 import numpy as np
 
 from foldline.decode import count_structure
-from foldline.protein import entry_of
-from foldline.templates.sources import read_sources
 from foldline.esm.encoder import fetch_checkpoint
 from foldline.esm.sizes import SIZES
 from foldline.files import PACKAGE_DATA
 from foldline.formats.inputs import read_chains
+from foldline.protein import entry_of
 from foldline.states import SS8, encode
 from foldline.templates.library import write_library
+from foldline.templates.sources import read_sources
 from foldline.train.channels import measure_channels
 
 DEBIAN_FOLDERS = {
@@ -54,7 +54,9 @@ def starter(dated_chains):
         entry, name = entry_of(chain.id), chain.id.rpartition("_")[2]
         released = chain.released or dates.get(entry)
         if re.fullmatch(r"[1-9]\w{3}_\w", chain.id) and released and len(chain.sequence) > 22:
-            chains.setdefault((entry, name), replace(chain, id=f"{entry}_{name}", released=released))
+            chains.setdefault(
+                (entry, name), replace(chain, id=f"{entry}_{name}", released=released)
+            )
     sources = [f"PDB entries in Debian's {package}" for package in DEBIAN_FOLDERS]
     print(write_library(chains.values(), PACKAGE_DATA / "starter.fllib", sources).info())
 

@@ -28,6 +28,10 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if str(error.filename) == str(scratch):
+            error.filename = str(path)  # the name that the user knows
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -38,6 +42,11 @@ def safe_name(identifier: str) -> str:
     return f"_{name}" if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", name) else name
 
 
-def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out} is also an input, and would be lost. Choose another output name.")
+def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    def identity(path: Path) -> tuple[int, int]:
+        return path.stat().st_dev, path.stat().st_ino
+
+    read = {identity(path) for path in inputs if path.is_file()}
+    for out in outputs:
+        if out.is_file() and identity(out) in read:
+            raise InputError(f"{out} is also an input, and would be lost. Name another output.")

@@ -16,7 +16,9 @@ def usable_cores() -> int:
     return int(cpu_count())
 
 
-def batched(items: Iterable[Item], size_of: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
+def batched(
+    items: Iterable[Item], size_of: Callable[[Item], int], size: int
+) -> Iterator[list[Item]]:
     """Consecutive items, until their sizes add up to ``size``."""
     batch, total = [], 0
     for item in items:

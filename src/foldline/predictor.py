@@ -90,7 +90,9 @@ class Predictor:
             yield from self.engine.run(first, self.threads)
             return
         device = self.engine.device
-        tasks = batched(itertools.chain(first, jobs), lambda job: len(job[0].sequence), _TASK_RESIDUES[device])
+        tasks = batched(
+            itertools.chain(first, jobs), lambda job: len(job[0].sequence), _TASK_RESIDUES[device]
+        )
         pool = ThreadPoolExecutor(self.threads)
         try:
             ahead = self.threads * _TASKS_AHEAD[device] + 1

@@ -49,6 +49,7 @@ class Chain:
     resolved: str = ""
     released: date | None = None
     eight_states: bool = True
+    profile: Floats | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sequence", clean_sequence(self.sequence))
@@ -108,7 +109,9 @@ def first_difference(sequence: str, other: str) -> str | None:
     """How ``other`` differs, if it does. Rare letters match anything: tools rewrite them."""
     if len(sequence) != len(other):
         return f"it has {len(other)} residues, not {len(sequence)}"
-    for place, (ours, theirs) in enumerate(zip(sequence, other, strict=True) if sequence != other else (), 1):
+    for place, (ours, theirs) in enumerate(
+        zip(sequence, other, strict=True) if sequence != other else (), 1
+    ):
         if ours != theirs and ours in AMINO_ACIDS and theirs in AMINO_ACIDS:
             return f"position {place} is {theirs}, not {ours}"
     return None

@@ -76,7 +76,9 @@ class Settings:
         return cls(
             libraries=tuple(library_paths(library)) if plain["method"] in _TEMPLATE_METHODS else (),
             before=parse_date(str(before)) if before else None,
-            alternate=str(alternate) if alternate in ("esm", "dnss") else Path(alternate).absolute(),
+            alternate=str(alternate)
+            if alternate in ("esm", "dnss")
+            else Path(alternate).absolute(),
             pssm=Path(pssm).absolute() if pssm else None,
             blast_db=os.fspath(blast_db) if blast_db else None,
             weights=tuple(Path(path).absolute() for path in weights),
@@ -94,7 +96,11 @@ class Settings:
 
     def files(self) -> list[Path]:
         """The files, other than the sequences, that results depend on."""
-        named = [p for p in (*self.libraries, *self.weights, self.alternate, self.pssm) if isinstance(p, Path)]
+        named = [
+            p
+            for p in (*self.libraries, *self.weights, self.alternate, self.pssm)
+            if isinstance(p, Path)
+        ]
         return [f for path in named for f in (sorted(path.iterdir()) if path.is_dir() else [path])]
 
     def fingerprint(self) -> str:

@@ -70,7 +70,8 @@ def template_evidence(sequence: str, relatives: Sequence[Relative]) -> Floats:
             *((shares * trait).sum(axis=1) for trait in traits),
             top,
             np.log1p(weights.sum(axis=1)) / 2,
-            ((spanned - aligned) * own_share).sum(axis=1) / ((spanned * own_share).sum(axis=1) + 1e-9),
+            ((spanned - aligned) * own_share).sum(axis=1)
+            / ((spanned * own_share).sum(axis=1) + 1e-9),
             np.minimum(2 * moving_mean(weights.any(axis=1), 4), 1),
         ]
     ).astype(np.float32)

@@ -2,15 +2,18 @@
 
 import functools
 import logging
+import os
+import shutil
 import tempfile
 import threading
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_hexdigest
 
 from foldline.errors import DownloadError, StoredFileError
-from foldline.esm.sizes import Size, tokenize
+from foldline.esm.sizes import Size, size_named, tokenize
 from foldline.files import PACKAGE_DATA, cache_folder
 from foldline.runtime import Session, open_session
 
@@ -25,7 +28,6 @@ class Encoder:
     """ESM-2's last layer for one window of a sequence. Safe to call from several threads."""
 
     def __init__(self, size: Size, checkpoint_folder: Path | None = None) -> None:
-        self._size = size
         self._graph = fetch_graph(size, checkpoint_folder)
         self._sessions: dict[int, Session] = {}
         self._opening = threading.Lock()
@@ -38,14 +40,34 @@ class Encoder:
     def _session(self, threads: int) -> Session:
         with self._opening:
             if threads not in self._sessions:
-                try:
-                    self._sessions[threads] = open_session(self._graph, threads)
-                except Exception as error:  # ONNX Runtime's errors share no other base class
-                    raise StoredFileError(
-                        f"{self._graph.parent} is incomplete or damaged. "
-                        f"Delete that folder and run `foldline model fetch {self._size.name}`."
-                    ) from error
+                self._sessions[threads] = open_session(self._graph, threads)
             return self._sessions[threads]
+
+
+def fetch_model(size: str, *, checkpoint: str | os.PathLike[str] | None = None) -> Path:
+    """Make a model ready for offline use on any processor, and return the cache folder."""
+    model, folder = size_named(size), Path(checkpoint) if checkpoint else None
+    cached = cache_folder() / "checkpoints" / size / CHECKPOINT
+    if cached.exists() and cached.stat().st_size != model.download_bytes:
+        cached.unlink()
+    for bits in (8, 7):
+        path = graph_path(model, bits)
+        if path.parent.exists() and not _is_whole(path):
+            shutil.rmtree(path.parent)
+        fetch_graph(model, folder, bits)
+    return cache_folder()
+
+
+def _sizes(graph: Path) -> str:
+    """The graph's checksum and its weights' size: reading all weights would slow each start."""
+    return f"{xxh3_64_hexdigest(graph.read_bytes())} {graph.with_suffix('.weights').stat().st_size}"
+
+
+def _is_whole(graph: Path) -> bool:
+    try:
+        return graph.with_suffix(".sizes").read_text() == _sizes(graph)
+    except FileNotFoundError:
+        return False
 
 
 def graph_path(size: Size, bits: int) -> Path:
@@ -56,26 +78,28 @@ def fetch_graph(size: Size, checkpoint_folder: Path | None = None, bits: int | N
     """The cached int8 graph, downloaded and converted first if need be."""
     bits = bits or safe_weight_bits()
     path = graph_path(size, bits)
-    if path.exists():
+    if path.parent.exists():
+        if not _is_whole(path):
+            raise StoredFileError(
+                f"{path.parent} is incomplete or damaged. Run `foldline model fetch {size.name}`."
+            )
         return path
     from foldline.esm.graph import write_graph
 
     checkpoint = fetch_checkpoint(size, checkpoint_folder)
-    log.info("Converting the %s model for this processor; this happens once.", size.name)
+    log.info("Converting the %s model to %d bits; this happens once.", size.name, bits)
     channels = np.load(PACKAGE_DATA / f"channels-{size.name}.npy").astype(np.float32)
     path.parent.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=path.parent.parent) as scratch:
         folder = Path(scratch, "graph")
         folder.mkdir()
         write_graph(checkpoint, size, folder / path.name, weight_bits=bits, channels=channels)
+        (folder / path.name).with_suffix(".sizes").write_text(_sizes(folder / path.name))
         try:
             folder.rename(path.parent)
         except OSError:
-            if not path.exists():  # otherwise another process finished first
-                raise StoredFileError(
-                    f"{path.parent} is incomplete. "
-                    f"Delete that folder and run `foldline model fetch {size.name}`."
-                ) from None
+            if not _is_whole(path):  # otherwise another process finished first
+                raise
     return path
 
 
@@ -87,8 +111,8 @@ def fetch_checkpoint(size: Size, folder: Path | None = None) -> Path:
     if not path.exists() or path.stat().st_size != size.download_bytes:
         raise StoredFileError(
             f"{path} is missing, cut short or not the {size.name} model: expected the "
-            f"{size.download_bytes:,} bytes of {size.repository}. Delete it, or name another "
-            f"folder, and run `foldline model fetch {size.name}`."
+            f"{size.download_bytes:,} bytes of {size.repository}. "
+            f"Run `foldline model fetch {size.name}`."
         )
     return path
 

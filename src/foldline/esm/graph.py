@@ -12,8 +12,6 @@ from safetensors import safe_open
 from foldline.esm.sizes import CONTEXT, HEADS, Size
 from foldline.states import Floats
 
-
-
 # ESM-2 was trained with 12% of tokens zeroed, and scales embeddings to match at inference.
 TOKEN_DROPOUT_SCALE = 0.88
 # Per layer, the inputs of these three products have their channels evened out.

@@ -64,8 +64,8 @@ def _records(path: Path, name: Path) -> Iterator[tuple[str, str, dict[str, Any]]
         rows = table.read_rows(lines, "id", "sequence")
         yield from (("_".join(row["id"].split()), row["sequence"], {}) for _, row in rows)
     elif table.table_delimiter(head, "id", "residue", "dssp3"):
-        for chain, scores in pssm.read_profile_table(lines):
-            yield chain.id, chain.sequence, {"profile": scores}
+        for chain in pssm.read_profile_table(lines):
+            yield chain.id, chain.sequence, {"profile": chain.profile}
     elif not headers and any(map(pssm.pssm_columns, head)):
         sequence, scores = pssm.read_pssm(lines)
         yield stem, sequence, {"profile": scores}
@@ -94,7 +94,7 @@ def _chains(path: Path) -> Iterator[Chain]:
     if table.table_delimiter(head, "id", "sequence"):
         return table.read_chain_table(lines)
     if table.table_delimiter(head, "id", "residue", "dssp3"):
-        return (chain for chain, _ in pssm.read_profile_table(lines))
+        return pssm.read_profile_table(lines)
     if _is_structure(head):
         from foldline.formats.structure import read_structure
 

@@ -18,8 +18,13 @@ def as_protein(value: Any, number: int) -> Protein:
     if hasattr(value, "seq") and hasattr(value, "id"):  # Biopython's SeqRecord
         header, value = str(value.id), value.seq
     with located(f"sequence {number} ({header})"):
-        if not isinstance(value, str) and type(value).__module__.split(".")[0] not in ("Bio", "biotite"):
-            raise InputError(f"a {type(value).__name__} is no sequence. For a file, use foldline.read.")
+        if not isinstance(value, str) and type(value).__module__.split(".")[0] not in (
+            "Bio",
+            "biotite",
+        ):
+            raise InputError(
+                f"a {type(value).__name__} is no sequence. For a file, use foldline.read."
+            )
         (header, text), *others = read_fasta(str(value).lstrip("\ufeff").splitlines(), header)
         if others:
             raise InputError("the text holds several records. Give them one by one, or as a file.")

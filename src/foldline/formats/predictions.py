@@ -106,7 +106,9 @@ def _table(lines: Iterable[str], letters: Sequence[str], p3: str, p8: str) -> It
             if not all(rows[0].get(column.lower(), "").strip() for column in columns):
                 return None
             cells = [[row[column.lower()] for column in columns] for row in rows]
-            return np.array(cells, np.float32).reshape(len(rows), *[len(columns)][: len(columns) - 1])
+            return np.array(cells, np.float32).reshape(
+                len(rows), *[len(columns)][: len(columns) - 1]
+            )
 
         name = re.sub(r"^>|^'(?=[=+@-])", "", rows[0].get("id", _NAMELESS).strip())
         return _build(
@@ -238,7 +240,9 @@ class PredictionSet:
         if not candidates:
             unknown = "X" * len(sequence) if len(self._by_id) == 1 else ""
             if not (found := self._nameless.get(sequence) or self._nameless.get(unknown)):
-                raise InputError(f"{self.path} has no prediction for {name}. Add it, or mend its id.")
+                raise InputError(
+                    f"{self.path} has no prediction for {name}. Add it, or mend its id."
+                )
             candidates = [found]
         differences = [first_difference(sequence, found.sequence) for found in candidates]
         if all(differences):

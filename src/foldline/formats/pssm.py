@@ -50,8 +50,8 @@ def read_pssm(lines: Iterable[str]) -> tuple[str, Floats]:
     return residues, np.array(scores, np.float32)[:, [columns.index(a) for a in AMINO_ACIDS]]
 
 
-def read_profile_table(lines: Iterable[str]) -> Iterator[tuple[Chain, Floats]]:
-    """Chains and scores from the columns id, residue, dssp3 and one for each amino acid."""
+def read_profile_table(lines: Iterable[str]) -> Iterator[Chain]:
+    """Chains with profiles from the columns id, residue, dssp3 and one for each amino acid."""
     columns = list(AMINO_ACIDS.lower())
     rows = (row for _, row in read_rows(lines, "id", "residue", "dssp3", *columns))
     for name, grouped in itertools.groupby(rows, lambda row: row["id"].strip()):
@@ -64,4 +64,4 @@ def read_profile_table(lines: Iterable[str]) -> Iterator[tuple[Chain, Floats]]:
             sequence, states = (
                 "".join(row[key].strip() for row in group) for key in ("residue", "dssp3")
             )
-            yield Chain(name, sequence, states, eight_states=False), scores
+            yield Chain(name, sequence, states, eight_states=False, profile=scores)

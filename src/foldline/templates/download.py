@@ -94,7 +94,9 @@ def _append(response: requests.Response, partial: Path, announce: bool) -> bool:
     """Whether the whole body arrived."""
     size = int(response.headers.get("Content-Length", 0))
     if announce:
-        log.info("Downloading %s (%s).", response.url, f"{size / 1e6:.0f} MB" if size else "size unknown")
+        log.info(
+            "Downloading %s (%s).", response.url, f"{size / 1e6:.0f} MB" if size else "size unknown"
+        )
     hidden = None if announce else True
     with (
         partial.open("ab") as file,

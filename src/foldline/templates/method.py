@@ -37,7 +37,9 @@ class TemplateMethod:
         self.calibration = Calibration(**facts["calibration"])
         self.estimators = [Estimator(**fitted) for fitted in facts["estimators"]]
 
-    def predict(self, protein: Protein, selections: Sequence[Selection], threads: int) -> Prediction:
+    def predict(
+        self, protein: Protein, selections: Sequence[Selection], threads: int
+    ) -> Prediction:
         estimate = word_estimate(protein.sequence, selections, self.words, threads)
         decoder = library_decoder(selections, self.objective)
         prediction = finish(protein, "templates", estimate, decoder, self.calibration)

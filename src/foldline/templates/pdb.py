@@ -176,6 +176,8 @@ def _label(client: Client, entries: list[str], folder: Path, threads: int | None
 
     with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
         files = [path for found in pool.map(get, entries) for path in found]
-    chains = list(read_sources(files, on_invalid=lambda e: log.warning("Left out %s", e), threads=threads))
+    chains = list(
+        read_sources(files, on_invalid=lambda e: log.warning("Left out %s", e), threads=threads)
+    )
     shutil.rmtree(folder)
     return chains

@@ -25,7 +25,9 @@ _LOWEST_UNGAPPED_SCORE = 42
 # How many candidates are scored with gaps, and then aligned, over any one stretch of the query.
 _CANDIDATE_DEPTH, _ALIGNMENT_DEPTH = 40, 8
 # A histidine tag comes with the same linkers and protease sites in unrelated constructs.
-_TAG = re.compile(r"(?:^.{0,25}|.{0,8})H{5,}(?:.{0,25}?(?:LVPRGS|ENLYFQ|LEVLFQ|DDDDK).{0,4}|.{0,8})")
+_TAG = re.compile(
+    r"(?:^.{0,25}|.{0,8})H{5,}(?:.{0,25}?(?:LVPRGS|ENLYFQ|LEVLFQ|DDDDK).{0,4}|.{0,8})"
+)
 
 
 @dataclass(frozen=True)

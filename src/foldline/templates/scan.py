@@ -110,7 +110,9 @@ def _scan(
                     # The hot loop makes no calls, so that the sums stay in registers.
                     while word < words:
                         at = np.uint64(word)
-                        sums = lanes.add_row(sums, profile, rows[at + np.uint64(length - 1)] + block)
+                        sums = lanes.add_row(
+                            sums, profile, rows[at + np.uint64(length - 1)] + block
+                        )
                         if lanes.any_within(sums, low[at], span[at]):
                             break
                         sums = lanes.subtract_row(sums, profile, rows[at] + block)
@@ -209,7 +211,10 @@ def _insert(
 ) -> None:
     _, k, length = letters.shape
     for later in range(k - 1, slot, -1):
-        scores[word, later], serials[word, later] = scores[word, later - 1], serials[word, later - 1]
+        scores[word, later], serials[word, later] = (
+            scores[word, later - 1],
+            serials[word, later - 1],
+        )
         for offset in range(length):
             letters[word, later, offset] = letters[word, later - 1, offset]
     for offset in range(length):

@@ -34,7 +34,7 @@ def build_library(
     """Write a library of every chain in ``sources``. Bad files are logged and left out."""
     paths = [Path(source) for source in sources]
     files = source_files(paths, but=Path(out))
-    refuse_overwriting(Path(out), files)
+    refuse_overwriting([Path(out)], files)
     failures = []
 
     def leave_out(error: InputError) -> None:
@@ -56,7 +56,9 @@ def source_files(paths: Sequence[Path], but: Path | None = None) -> list[Path]:
         if not path.exists():
             raise InputError(f"{path} does not exist. Check the name.")
         inside = (file for file in path.rglob("*") if plain_name(file).suffix.lower() in _SUFFIXES)
-        files += sorted(f for f in inside if not f.is_dir() and f != but) if path.is_dir() else [path]
+        files += (
+            sorted(f for f in inside if not f.is_dir() and f != but) if path.is_dir() else [path]
+        )
     return files
 
 

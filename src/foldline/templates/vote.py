@@ -19,7 +19,6 @@ from foldline.templates.scores import DUMMY, word_distance
 _MOST_WORDS = 512
 
 
-
 @dataclass(frozen=True)
 class WordOptions:
     """The template method's parameters. The defaults are the paper's."""
@@ -147,7 +146,9 @@ def _add_votes(
                     votes[word + shift, label] += share * position_weights[half + shift]
 
 
-def state_probabilities(words: Words, selections: Sequence[Selection], options: WordOptions) -> Floats:
+def state_probabilities(
+    words: Words, selections: Sequence[Selection], options: WordOptions
+) -> Floats:
     """The paper's vote (length, 8): neighbours weigh the same, and unresolved counts as coil."""
     votes = vote(words, selections, options, np.ones(words.scores.shape, np.float32))
     votes[:, COIL] += votes[:, COIL + 1 :].sum(axis=1) + 1e-6  # coil where nothing votes

@@ -123,7 +123,9 @@ def train_network(
 
     def accuracy() -> float:
         batches = map(validation.take, validation.batches(np.random.default_rng(0)))
-        return sum(int((network(x).argmax(1) == y).sum()) for x, y in batches) / len(validation.rows)
+        return sum(int((network(x).argmax(1) == y).sum()) for x, y in batches) / len(
+            validation.rows
+        )
 
     schedule = Schedule(recipe.epochs, 2e-3, recipe.weight_decay, seed)
     fit(network, training.batches, loss, accuracy, schedule, checkpoint)

@@ -13,9 +13,7 @@ from foldline.protein import Chain
 from foldline.states import SS3, SS8, Floats, encode, reduce_states
 
 
-def calibrate(
-    cases: Iterable[tuple[Chain, Estimate]], decoder: Decoder
-) -> dict[str, list[float]]:
+def calibrate(cases: Iterable[tuple[Chain, Estimate]], decoder: Decoder) -> dict[str, list[float]]:
     """The fields of a ``Calibration``."""
     samples: dict[str, list[tuple[Floats, NDArray[np.bool_]]]] = {}
     for chain, estimate in cases:

@@ -15,9 +15,9 @@ from foldline.dnss.profiles import single_sequence_profile
 from foldline.dnss.sources import ProfileSource
 from foldline.errors import InputError
 from foldline.finish import default_decoder
-from foldline.formats.inputs import read, read_chains
+from foldline.formats.inputs import read_chains
 from foldline.models import Network, write_model
-from foldline.protein import Chain
+from foldline.protein import Chain, Protein
 from foldline.states import SS3, Floats, encode, reduce_states
 from foldline.templates.library import write_library
 from foldline.templates.relatives import find_relatives
@@ -45,7 +45,8 @@ def read_labelled(paths: Sequence[Path], source: ProfileSource) -> list[Labelled
     """Each distinct sequence with its states and its profile."""
     distinct: dict[str, Labelled] = {}
     for path in paths:
-        for chain, protein in zip(read_chains(path), read(path), strict=True):
+        for chain in read_chains(path):
+            protein = Protein(chain.id, chain.sequence, profile=chain.profile)
             distinct.setdefault(chain.sequence, (chain, source.profile(protein)[0]))
     return list(distinct.values())
 
@@ -59,7 +60,9 @@ def unrelated(proteins: Sequence[Labelled], others: Sequence[Chain]) -> list[Lab
         return [
             (chain, scores)
             for chain, scores in proteins
-            if all(r.identity < _RELATED_IDENTITY for r in find_relatives(chain.sequence, [selection]))
+            if all(
+                r.identity < _RELATED_IDENTITY for r in find_relatives(chain.sequence, [selection])
+            )
         ]
 
 
@@ -84,7 +87,9 @@ class Trainer:
         features = [self.inputs.blocks(c.sequence, s) for c, s in (*training, *self.validation)]
         return self._train(training, features, self.inputs.first_window, recipe)
 
-    def both_tiers(self, training: Sequence[Labelled], first: Recipe, second: Recipe) -> list[bytes]:
+    def both_tiers(
+        self, training: Sequence[Labelled], first: Recipe, second: Recipe
+    ) -> list[bytes]:
         order = np.random.default_rng(self.seed).permutation(len(training))
         halves = [[training[index] for index in order[start::2]] for start in (0, 1)]
         graphs = [self.first_tier(half, first) for half in halves]
@@ -106,7 +111,9 @@ class Trainer:
         parts = Windows(pairs[: len(training)], window), Windows(pairs[len(training) :], window)
         digest = hashlib.sha256(b"".join(a.tobytes() for b, y in pairs for a in (*b, y)))
         checkpoint = checkpoint_path(digest.hexdigest(), len(training), window, recipe, self.seed)
-        return export(train_network(*parts, recipe, self.seed, checkpoint), parts[0].inputs.shape[1])
+        return export(
+            train_network(*parts, recipe, self.seed, checkpoint), parts[0].inputs.shape[1]
+        )
 
 
 def train_dnss(
@@ -138,4 +145,6 @@ def train_dnss(
 
 
 def _labels(chain: Chain) -> NDArray[np.int64]:
-    return np.where(chain.scored, encode(reduce_states(chain.states), SS3).astype(np.int64), IGNORED)
+    return np.where(
+        chain.scored, encode(reduce_states(chain.states), SS3).astype(np.int64), IGNORED
+    )

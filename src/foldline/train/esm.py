@@ -63,7 +63,10 @@ def train_head(
     graph = export(head, size.width)
     network = Network(graph)
     cases = (
-        (chain, Estimate.from_logits(sequence_logits(chain.sequence, lambda s: network(encoder(s)))))
+        (
+            chain,
+            Estimate.from_logits(sequence_logits(chain.sequence, lambda s: network(encoder(s)))),
+        )
         for chain in development or validation
     )
     facts = {

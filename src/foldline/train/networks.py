@@ -36,7 +36,9 @@ class Head(nn.Module):
         self.blocks = nn.ModuleList(Convolution(width, dilation, dropout) for dilation in (1, 2))
         self.norm = nn.LayerNorm(width)
         self.recur = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
-        self.finish = nn.Sequential(nn.Linear(2 * width, width), nn.GELU(), nn.Linear(width, LOGITS))
+        self.finish = nn.Sequential(
+            nn.Linear(2 * width, width), nn.GELU(), nn.Linear(width, LOGITS)
+        )
 
     def forward(self, features: Tensor) -> Tensor:
         present = (features[..., :4] != 0).any(-1, keepdim=True)
@@ -57,7 +59,9 @@ class Fusion(nn.Module):
             nn.Linear(features + LOGITS, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
         )
         self.blocks = nn.ModuleList(Convolution(width, dilation, 0.05) for dilation in (1, 2))
-        self.finish = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, LOGITS + 1))
+        self.finish = nn.Sequential(
+            nn.Linear(width, width), nn.GELU(), nn.Linear(width, LOGITS + 1)
+        )
 
     def forward(self, inputs: Tensor) -> Tensor:
         logits, gate = inputs[..., :LOGITS], inputs[..., -1:]

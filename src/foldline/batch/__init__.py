@@ -1,0 +1,1 @@
+"""Runs from files to files: checked first, written whole, and resumable."""

@@ -1,0 +1,149 @@
+"""Predict every protein of some files, and write the results."""
+
+import hashlib
+import itertools
+import logging
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from foldline import __version__
+from foldline.batch import outputs
+from foldline.batch.inputs import Inputs, Source, Survey
+from foldline.batch.layouts import TERMINAL, Layout, choose_layout
+from foldline.errors import InputError
+from foldline.files import refuse_overwriting
+from foldline.prediction import Prediction
+from foldline.predictor import Predictor
+from foldline.templates.locate import STARTER
+
+# Round residues a second on one laptop core, for a first guess at a run's length.
+_RATES = {"tiny": 6000, "small": 2000, "medium": 650, "large": 220}
+_LONG_SECONDS = 120
+
+log = logging.getLogger(__name__)
+
+
+def predict_files(
+    predictor: Predictor,
+    sources: Sequence[Source],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    format: str | None = None,
+    resume: bool = False,
+    skip_invalid: bool = False,
+) -> Survey:
+    """Write to standard output, a file, or a folder (one that exists, or a name ending in /)."""
+    if out in (None, "-") and resume:
+        raise InputError("Only a run to a file or folder can be resumed. Add -o PATH.")
+    with tempfile.TemporaryDirectory() as scratch:
+        inputs = Inputs(sources, Path(scratch), predictor.engine.check, skip_invalid)
+        run = _Run(predictor, inputs, inputs.survey(), resume)
+        if out is None or out == "-":
+            run.to_terminal_or_pipe(format)
+        else:
+            run.to_path(os.fspath(out), format)
+    if run.survey.skipped:
+        log.warning("Skipped %d invalid; predicted %d.", run.survey.skipped, run.survey.proteins)
+    return run.survey
+
+
+def write(
+    predictions: Sequence[Prediction] | Prediction,
+    out: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+) -> None:
+    """Write predictions to one file, whole or not at all."""
+    listed = [predictions] if isinstance(predictions, Prediction) else list(predictions)
+    layout = _fitting(choose_layout(format, Path(out)), len(listed))
+    outputs.write_file(listed, layout, Path(out), outputs.Journal(Path(out), "", resume=False))
+
+
+def _fitting(layout: Layout, proteins: int) -> Layout:
+    if layout.single and proteins != 1:
+        raise InputError(
+            f"A {layout.name} file holds one protein, and there are {proteins}. "
+            f"Write a folder of them: -o results/ --format {layout.name}."
+        )
+    return layout
+
+
+class _Run:
+    def __init__(self, predictor: Predictor, inputs: Inputs, survey: Survey, resume: bool) -> None:
+        self.predictor = predictor
+        self.inputs = inputs
+        self.survey = survey
+        self.resume = resume
+
+    def to_terminal_or_pipe(self, format: str | None) -> None:
+        on_screen = sys.stdout.isatty()
+        if on_screen and format == "png":
+            raise InputError("A PNG cannot be shown here. Add -o figure.png.")
+        layout = TERMINAL if on_screen and not format else choose_layout(format, None)
+        layout = _fitting(layout, self.survey.proteins)
+        outputs.write_stream(self._predictions(0, bar=not on_screen), layout, sys.stdout.buffer)
+
+    def to_path(self, name: str, format: str | None) -> None:
+        out = Path(name)
+        folder = out.is_dir() or name.endswith(("/", os.sep))
+        layout = choose_layout(format, None if folder else out)
+        several = layout.single and self.survey.proteins > 1
+        read = self.inputs.files + self.predictor.settings.files()
+        if folder or (several and not out.suffix and not out.exists()):
+            names = outputs.file_names((protein.id for protein in self.inputs), layout.suffixes[0])
+            paths = [out / name for name in names]
+            refuse_overwriting(paths, read)
+            out.mkdir(parents=True, exist_ok=True)
+            with outputs.exclusive(out):
+                journal = self._journal(out, layout)
+                missing = (
+                    i for i, path in enumerate(paths[: journal.proteins]) if not path.exists()
+                )
+                journal.proteins = next(missing, journal.proteins)
+                outputs.write_folder(self._predictions(journal.proteins), layout, paths, journal)
+            return
+        layout = _fitting(layout, self.survey.proteins)
+        refuse_overwriting([out], read)
+        if name.startswith(("/dev/std", "/dev/fd/")) or (out.exists() and not out.is_file()):
+            with out.open("ab") as stream:
+                outputs.write_stream(self._predictions(0), layout, stream)
+            return
+        with outputs.exclusive(out):
+            journal = self._journal(out, layout)
+            outputs.check_partial(out, journal)
+            outputs.write_file(self._predictions(journal.proteins), layout, out, journal)
+
+    def _journal(self, out: Path, layout: Layout) -> outputs.Journal:
+        settings = self.predictor.settings.fingerprint()
+        parts = (__version__, self.survey.digest, layout.name, settings)
+        return outputs.Journal(out, hashlib.sha256(repr(parts).encode()).hexdigest(), self.resume)
+
+    def _predictions(self, done: int, bar: bool = True) -> Iterator[Prediction]:
+        proteins = iter(self.inputs)
+        finished = sum(len(protein.sequence) for protein in itertools.islice(proteins, done))
+        if done:
+            log.info("Resuming after %d of %d proteins.", done, self.survey.proteins)
+        self._announce(self.survey.residues - finished)
+        with tqdm(
+            total=self.survey.residues, initial=finished, unit=" residues", unit_scale=True,
+            smoothing=0.02, delay=1, leave=False, disable=None if bar else True,
+        ) as progress:  # fmt: skip
+            for prediction in self.predictor.predict_many(proteins):
+                progress.update(len(prediction.sequence))
+                yield prediction
+
+    def _announce(self, residues: int) -> None:
+        predictor, engine = self.predictor, self.predictor.engine
+        if predictor.settings.libraries == (STARTER,):
+            log.info("Using the small starter library; `foldline library fetch` gets the PDB.")
+        if predictor.settings.uses("esm") and engine.device == "cpu" and not predictor.scheduler:
+            model = engine.head.size.name
+            seconds = residues / (_RATES[model] * predictor.threads)
+            if seconds > _LONG_SECONDS:
+                advice = "" if model == "tiny" else " A smaller --model is 3 to 30 times faster."
+                log.info("This will take roughly %.0f minutes.%s", seconds / 60, advice)

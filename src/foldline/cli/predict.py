@@ -1,0 +1,66 @@
+"""``foldline predict``"""
+
+import sys
+from typing import Any
+
+import click
+
+import foldline
+from foldline import choices
+from foldline.cli.options import given, predictor_options
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, metavar="INPUT...")
+@click.option("--sequence", multiple=True, metavar="MQIFVK...", help="Instead of a file.")
+@click.option(
+    "--example", is_flag=True, help="Predict the example FASTA file that comes with foldline."
+)
+@click.option(
+    "-o",
+    "--output",
+    metavar="PATH",
+    help="A file, or a folder/ for a file per protein. Default: standard output.",
+)
+@click.option(
+    "--format",
+    type=click.Choice(choices.FORMATS, False),
+    help="Default: by the extension of -o, else tsv.",
+)
+@predictor_options
+@click.option("--resume", is_flag=True, help="Go on with an unfinished run to the same -o.")
+@click.option("--skip-invalid", is_flag=True, help="Count bad records and go on.")
+def predict(
+    inputs: tuple[str, ...],
+    sequence: tuple[str, ...],
+    example: bool,
+    output: str | None,
+    format: str | None,
+    resume: bool,
+    skip_invalid: bool,
+    **options: Any,
+) -> None:
+    """Predict the proteins in FASTA, A3M, Stockholm, PDB or mmCIF files (- is standard input).
+
+    \b
+    Examples:
+      foldline predict proteins.fasta -o report.html
+      foldline predict proteome.fa.gz --model small -o proteome.jsonl --resume
+      foldline predict proteins.fasta --format ss2 -o results/
+      foldline predict query.a3m --method dnss
+    """
+    from foldline.files import PACKAGE_DATA
+    from foldline.formats.objects import as_protein
+
+    sources: list[Any] = [*inputs, *[PACKAGE_DATA / "example.fasta"] * example]
+    sources += [as_protein(text, number) for number, text in enumerate(sequence, 1)]
+    if not sources and sys.stdin.isatty():
+        raise click.UsageError("Give a file, - for standard input, or --sequence.")
+    foldline.predict_files(
+        foldline.Predictor(**given(options)),
+        sources or ["-"],
+        output,
+        format=format,
+        resume=resume,
+        skip_invalid=skip_invalid,
+    )

@@ -1,0 +1,42 @@
+"""What every command shares: notices, errors without tracebacks, and a prompt exit."""
+
+import logging
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from foldline.errors import FoldlineError
+
+HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+def run(command: click.Command) -> None:
+    notices = logging.getLogger("foldline")
+    notices.addHandler(logging.StreamHandler())
+    notices.setLevel(logging.INFO)
+    try:
+        command.main(standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        _stop(130, "Stopped. A prediction run with -o can go on with --resume.")
+    except SystemExit as error:  # click's answer to a closed pipe
+        _stop(141 if isinstance(error.__context__, BrokenPipeError) else int(error.code or 0))
+    except FoldlineError as error:
+        _stop(1, f"Error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _stop(
+            1,
+            f"Error: {place}{error.strerror or error}. Check the path, permissions and free space.",
+        )
+
+
+def _stop(status: int, message: str = "") -> NoReturn:
+    if message:
+        click.echo(message, err=True)
+    # A normal exit would wait for each thread to finish its protein.
+    os._exit(status)

@@ -1,0 +1,1 @@
+"""Score any predictor against known structures."""

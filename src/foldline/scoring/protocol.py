@@ -1,0 +1,129 @@
+"""Predict labelled chains without leaks, or score predictions made elsewhere."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from foldline.engine import Job
+from foldline.errors import InputError, located
+from foldline.formats.inputs import read_chains
+from foldline.formats.predictions import PredictionSet
+from foldline.predictor import Predictor
+from foldline.protein import Chain, Protein
+from foldline.scoring.scores import Scores, compare, score
+from foldline.templates.library import Visibility
+from foldline.templates.sources import source_files
+
+Name = str | os.PathLike[str]
+_NAMES_SHOWN = 8
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    protocol: str
+    scores: dict[str, Scores]  # by predictor
+
+    def summary(self) -> dict[str, Any]:
+        """The first predictor's scores and, if there are several, each one's and a comparison."""
+        summaries = {name: scores.summary for name, scores in self.scores.items()}
+        several = {"predictors": summaries, **compare(self.scores)} if len(summaries) > 1 else {}
+        return {**next(iter(summaries.values())), "protocol": self.protocol, **several}
+
+
+def evaluate(
+    labelled: Name, *, predictions: Name | Sequence[Name] = (), **options: Any
+) -> Evaluation:
+    """Score files of ``predictions`` or, without any, foldline with ``Predictor``'s options."""
+    chains = [chain for path in source_files([Path(labelled)]) for chain in read_chains(path)]
+    files = [predictions] if isinstance(predictions, str | os.PathLike) else predictions
+    if files and options:
+        raise InputError(
+            f"Ready predictions are scored as they are. Leave out {', '.join(options)}."
+        )
+    if files:
+        scores = {os.fspath(file): _score_file(chains, Path(file)) for file in files}
+        return Evaluation("Ready predictions; unresolved residues are left out.", scores)
+    predictor = Predictor(**options)
+    with located(os.fspath(labelled)):
+        jobs = leak_free_jobs(chains, predictor)
+    for protein, _ in jobs:
+        predictor.engine.check(protein)
+    made = tqdm(predictor.run(jobs), total=len(jobs), unit=" chains", leave=False, disable=None)
+    scored = score(zip(chains, made, strict=True))
+    return Evaluation(_protocol(predictor), {predictor.settings.method: scored})
+
+
+def leak_free_jobs(chains: Sequence[Chain], predictor: Predictor) -> list[Job]:
+    """Each chain sees only earlier templates, and neither its own entry nor its own sequence."""
+    before, undated = predictor.settings.before, predictor.settings.undated
+    libraries = predictor.engine.libraries
+    lacking = [chain.id for chain in chains if not (chain.released or before)]
+    if libraries and lacking and undated is None:
+        raise InputError(
+            f"no release date for {_some(lacking)}, so later templates could leak in. Give --before "
+            "YYYY-MM-DD, --library none, or --undated exclude (no templates for them) or include."
+        )
+    for library in libraries:
+        if (count := library.info()["undated_chains"]) and undated is None:
+            raise InputError(
+                f"{count} chains of {library.path} have no release date, and may be later than "
+                "these. Choose --undated exclude or --undated include."
+            )
+    jobs = []
+    for chain in chains:
+        unknown = None if undated == "include" else date.min
+        cutoff = min(filter(None, (chain.released, before)), default=unknown)
+        with located(f"chain {chain.id}"):
+            protein = Protein(chain.id, chain.sequence, profile=chain.profile)
+        jobs.append((protein, Visibility(cutoff, undated == "include", chain.id, chain.sequence)))
+    return jobs
+
+
+def _protocol(predictor: Predictor) -> str:
+    settings = predictor.settings
+    parts = [f"Method {settings.method}"]
+    if settings.uses("esm"):
+        parts.append(f"model {predictor.engine.head.size.name}")
+    if settings.libraries:
+        also = f" and before {settings.before}" if settings.before else ""
+        parts.append(
+            f"templates from {', '.join(path.name for path in settings.libraries)}, released before "
+            f"each protein{also}, without its own entry or an identical sequence"
+        )
+        if settings.undated:
+            parts.append(f"undated chains: {settings.undated}")
+    else:
+        parts.append("no templates")
+    return "; ".join(parts) + "; unresolved residues are left out."
+
+
+def _score_file(chains: Sequence[Chain], path: Path) -> Scores:
+    available, pairs, failures = PredictionSet(path), [], {}
+    for chain in chains:
+        try:
+            pairs.append((chain, available.of(chain.id, chain.sequence)))
+        except InputError as error:
+            failures[chain.id] = error
+    extra = available.unused()
+    if failures:
+        others = f" Predictions that match no chain: {_some(extra)}." if extra else ""
+        first = next(iter(failures.values()))
+        raise InputError(f"{first}\nWithout a matching prediction: {_some([*failures])}.{others}")
+    if extra:
+        log.warning("%s: not scored, for want of a labelled chain: %s.", path, _some(extra))
+    scores = score(pairs)
+    scores.summary["unmatched_predictions"] = extra
+    return scores
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more
