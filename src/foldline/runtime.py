@@ -1,10 +1,11 @@
 """ONNX Runtime sessions, set up the same way for every network."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import onnxruntime
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def open_session(model: Path | bytes, threads: int = 1) -> Session:

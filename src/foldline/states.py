@@ -35,7 +35,7 @@ def encode(text: str, alphabet: str) -> Codes:
 
 
 def spell(codes: NDArray[np.integer], alphabet: str) -> str:
-    return as_bytes(alphabet)[codes].tobytes().decode()
+    return str(as_bytes(alphabet)[codes].tobytes(), "ascii")
 
 
 def runs(values: NDArray[np.generic]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

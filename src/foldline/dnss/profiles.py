@@ -4,7 +4,7 @@ import re
 import string
 
 import numpy as np
-from scoring_matrices import ScoringMatrix
+from scoring_matrices.lib import ScoringMatrix
 
 from foldline.errors import InputError
 from foldline.formats.fasta import Alignment
@@ -54,8 +54,10 @@ def alignment_profile(alignment: Alignment) -> Floats:
     weights = np.zeros(len(rows))
     for column in codes:
         counts = np.bincount(column, minlength=_UNKNOWN + 1)
-        weights += (column != _UNKNOWN) / (counts[column] * max(np.count_nonzero(counts[:-1]), 1))
-    seen = np.array([np.bincount(column, weights, _UNKNOWN + 1)[:-1] for column in codes])
+        weights += (column != _UNKNOWN) / (
+            counts[column] * max(int(np.count_nonzero(counts[:-1])), 1)
+        )
+    seen = np.array([np.bincount(column, weights, _UNKNOWN + 1)[:-1] for column in codes], float)
     # The mean number of distinct residues in a column stands for the independent sequences.
     observations = max(np.count_nonzero(seen, axis=1).mean() - 1, 0)
     seen[seen.sum(axis=1) == 0] = BACKGROUND

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldline.errors import InputError
-from foldline.states import Floats
+from foldline.states import Floats, as_bytes
 
 HEADS = 20
 CONTEXT = 1022
@@ -53,7 +53,7 @@ def size_named(name: str) -> Size:
 
 def tokenize(sequence: str) -> NDArray[np.int64]:
     """Token numbers, between the start and end tokens."""
-    return np.r_[_START, _TOKEN_OF[np.frombuffer(sequence.encode(), np.uint8)], _END]
+    return np.concatenate([[_START], _TOKEN_OF[as_bytes(sequence)], [_END]])
 
 
 def windows(length: int) -> list[slice]:

@@ -186,8 +186,8 @@ def _headed(lines: Iterable[str]) -> Iterator[Prediction]:
         yield _build(name, joined[name], "".join(states))
     elif any(name.endswith(":ss3") for name in joined):
         for _, group in itertools.groupby(_owned(records), lambda record: record[0]):
-            (_, name, sequence), *states = group
-            yield _build(name, sequence, *(text for _, _, text in states))
+            (_, name, sequence), *tracks = group
+            yield _build(name, sequence, *(text for _, _, text in tracks))
     else:
         yield from itertools.starmap(_record, records)
 

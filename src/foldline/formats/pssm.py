@@ -26,7 +26,7 @@ def pssm_columns(line: str) -> str | None:
 
 def read_pssm(lines: Iterable[str]) -> tuple[str, Floats]:
     """The sequence and its scores (length, 20)."""
-    columns, residues, scores = None, "", []
+    columns, residues, scores = None, "", list[list[float]]()
     for number, line in enumerate(lines, 1):
         if columns is None:
             columns = pssm_columns(line)

@@ -68,7 +68,7 @@ def leak_free_jobs(chains: Sequence[Chain], predictor: Predictor) -> list[Job]:
     lacking = [chain.id for chain in chains if not (chain.released or before)]
     if libraries and lacking and undated is None:
         raise InputError(
-            f"no release date for {_some(lacking)}, so later templates could leak in. Give --before "
+            f"no release date for {_some(lacking)}, so later templates could leak. Give --before "
             "YYYY-MM-DD, --library none, or --undated exclude (no templates for them) or include."
         )
     for library in libraries:
@@ -95,8 +95,8 @@ def _protocol(predictor: Predictor) -> str:
     if settings.libraries:
         also = f" and before {settings.before}" if settings.before else ""
         parts.append(
-            f"templates from {', '.join(path.name for path in settings.libraries)}, released before "
-            f"each protein{also}, without its own entry or an identical sequence"
+            f"templates from {', '.join(path.name for path in settings.libraries)}, released "
+            f"before each protein{also}, without its own entry or sequence"
         )
         if settings.undated:
             parts.append(f"undated chains: {settings.undated}")

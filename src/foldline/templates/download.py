@@ -17,6 +17,7 @@ from foldline.errors import DownloadError
 
 _ATTEMPTS = 6
 _TIMEOUT = 60
+_BACKOFF_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
@@ -28,16 +29,15 @@ class NotFoundError(DownloadError):
 class Client:
     """With a ``mirror``, each URL's path is asked of that server instead of its own."""
 
-    def __init__(self, mirror: str | None = None, backoff: float = 1.0) -> None:
+    def __init__(self, mirror: str | None = None) -> None:
         self._mirror = mirror
-        self._backoff = backoff
         self._session = requests.Session()
         retry = urllib3.Retry(
             _ATTEMPTS,
             connect=2,
             status_forcelist=(429, 500, 502, 503, 504),
             allowed_methods=None,  # our POSTs only read
-            backoff_factor=backoff,
+            backoff_factor=_BACKOFF_SECONDS,
         )
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, HTTPAdapter(max_retries=retry))
@@ -72,7 +72,7 @@ class Client:
                     partial.replace(path)
                     version.unlink()
                     return
-            time.sleep(self._backoff * attempt)
+            time.sleep(_BACKOFF_SECONDS * attempt)
         raise DownloadError(f"{url} keeps being cut off. Run the command again to go on.")
 
     @contextmanager

@@ -103,7 +103,7 @@ class Library:
             visible &= self.stored.arrays["entries"] != _entry_hash(not_entry)
         if not_sequence is not None:
             codes = encode_residues(not_sequence)
-            for sequence in np.flatnonzero(self._lengths == len(codes)):
+            for sequence in np.flatnonzero(self._lengths == len(codes)).tolist():
                 if np.array_equal(self.residues(sequence), codes):
                     visible[self.first_chain[sequence] : self.first_chain[sequence + 1]] = False
         years = self.stored.arrays["years"]

@@ -21,7 +21,7 @@ def pdb_path() -> Path:
 
 
 def library_paths(names: Name | Sequence[Name] | None) -> list[Path]:
-    """Paths, ``pdb``, ``starter`` or ``none``; by default ``pdb`` if it is there, else ``starter``."""
+    """Paths, pdb, starter or none. The default is pdb if it is there, else starter."""
     given = [names] if isinstance(names, str | os.PathLike) else list(names or ())
     if not given:
         return [pdb_path() if pdb_path().exists() else STARTER]

@@ -70,7 +70,7 @@ def _matches(
 ) -> tuple[TemplateMatch, ...]:
     """Close neighbours that lie on one diagonal of one chain, joined into a match."""
     close = word_distance(words.scores.astype(np.float32), word_length) <= _LISTED_DISTANCE
-    stretches = []
+    stretches: list[tuple[int, Selection, list[int]]] = []
     for selection, found in zip(selections, words.occurrences, strict=True):
         word, _, centre = found[close[found[:, 0], found[:, 1]]].T
         starts = selection.library.starts
@@ -81,9 +81,9 @@ def _matches(
         for start, end in zip(*runs(diagonal[order]), strict=True):
             first, last = order[start], order[end - 1]
             place = (word[first], word[last], sequence[first], shift[first])
-            stretches.append((end - start, selection, *map(int, place)))
+            stretches.append((end - start, selection, [*map(int, place)]))
     matches, depth = [], np.zeros(len(query))
-    for _, selection, first, last, index, offset in sorted(stretches, key=lambda s: -s[0]):
+    for _, selection, (first, last, index, offset) in sorted(stretches, key=lambda s: -s[0]):
         template = selection.library.residues(index)
         start = max(first - word_length // 2, 0, -offset)
         end = min(last + word_length // 2 + 1, len(query), len(template) - offset)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyopal
 from numpy.typing import NDArray
-from scoring_matrices import ScoringMatrix
+from scoring_matrices.lib import ScoringMatrix
 
 from foldline.compiled import kernel
 from foldline.prediction import TemplateMatch

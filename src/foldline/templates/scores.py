@@ -42,11 +42,12 @@ _LOWER_TRIANGLE = """
 
 def _score_table() -> NDArray[np.int8]:
     """Rows are query codes, columns library codes. It is 32 wide for vector look-ups."""
-    table = np.full((DUMMY + 1, 32), LOWEST, np.int8)
+    table = np.full((DUMMY + 1, 32), -2, np.int8)
     rows, columns = np.tril_indices(DUMMY)
     table[rows, columns] = table[columns, rows] = np.array(_LOWER_TRIANGLE.split(), np.int8)
     # The query's padding matches padding a little better than a residue. The library's padding
-    # never stands against a query residue: the search refuses such words outright.
+    # never stands against a query residue: the search refuses such words outright. Its score here
+    # is mild, since a very low sum would wrap around and pass the scan's filter.
     table[DUMMY, :DUMMY], table[DUMMY, DUMMY] = -1, 0
     return table
 
@@ -60,4 +61,4 @@ def encode_residues(sequence: str) -> Codes:
 
 def word_distance(score: Floats, word_length: int) -> Floats:
     """The mean dissimilarity of a word's positions, from 0 to 1."""
-    return (HIGHEST - score / word_length) / (HIGHEST - LOWEST)
+    return np.asarray((HIGHEST - score / word_length) / (HIGHEST - LOWEST), np.float32)

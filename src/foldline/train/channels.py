@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from foldline.esm.graph import BALANCED_INPUTS, Floats, write_graph
+from foldline.esm.graph import BALANCED_INPUTS, write_graph
 from foldline.esm.sizes import CONTEXT, Size, tokenize
 from foldline.runtime import open_session
+from foldline.states import Floats
 
 
 def measure_channels(checkpoint: Path, size: Size, sequences: Iterable[str]) -> Floats:

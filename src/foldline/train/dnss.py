@@ -32,7 +32,7 @@ RECIPES = {
         Recipe(SECOND_LAYERS, epochs=3, pretraining_epochs=1),
     ),
     "regularised": (
-        Recipe(FIRST_LAYERS, epochs=12, rectified=True, dropout=0.3, weight_decay=0.3),
+        Recipe(FIRST_LAYERS, epochs=16, rectified=True, dropout=0.2, weight_decay=0.3),
         Recipe(SECOND_LAYERS, epochs=3, rectified=True, dropout=0.2, weight_decay=0.3),
     ),
 }
@@ -109,7 +109,7 @@ class Trainer:
         labels = [_labels(chain) for chain, _ in (*training, *self.validation)]
         pairs = list(zip(blocks, labels, strict=True))
         parts = Windows(pairs[: len(training)], window), Windows(pairs[len(training) :], window)
-        digest = hashlib.sha256(b"".join(a.tobytes() for b, y in pairs for a in (*b, y)))
+        digest = hashlib.sha256(b"".join(np.column_stack([*b, y]).tobytes() for b, y in pairs))
         checkpoint = checkpoint_path(digest.hexdigest(), len(training), window, recipe, self.seed)
         return export(
             train_network(*parts, recipe, self.seed, checkpoint), parts[0].inputs.shape[1]

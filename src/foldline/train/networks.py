@@ -91,8 +91,8 @@ def structure_loss(logits: Tensor, wanted: Tensor) -> Tensor:
     disorder = functional.binary_cross_entropy_with_logits(
         logits[masked, -1], unresolved[masked].float(), reduction="sum"
     )
-    total = functional.nll_loss(eight, states, reduction="sum") - three.sum() + disorder
-    return total / (known | masked).sum().clamp(min=1)
+    total: Tensor = functional.nll_loss(eight, states, reduction="sum") - three.sum() + disorder
+    return total / max(int((known | masked).sum()), 1)
 
 
 def right_answers(logits: Tensor, wanted: Tensor) -> NDArray[np.int64]:

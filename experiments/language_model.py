@@ -1,0 +1,126 @@
+"""The language model alone and fused with templates."""
+
+import numpy as np
+import torch
+from scipy.stats import ttest_rel
+
+import foldline
+from experiments.pages import DATA
+from experiments.predictions import (
+    CASP,
+    accuracies,
+    cached,
+    chains,
+    esm,
+    fused,
+    means,
+    scores,
+    templates,
+    title,
+)
+from foldline.choices import MODELS
+from foldline.esm.gpu import TorchEncoder
+from foldline.esm.head import Head
+from foldline.scoring.scores import score
+from foldline.train.features import CachedEncoder
+
+FIXED = ("cb513", "ts115", "casp12", "new364")
+DATED = (*CASP, "nnessy_pdb2016", "nnessy_pdb2019")
+PUBLISHED = [
+    ["Published: ESM-2 650M with a head", "87.2/75.9", "87.2/77.7", "82.4/70.5", "84.7"],
+    ["Published: Ankh2-Large", "88.8/79.0", "88.6/79.9", "84.2/72.9", None],
+    ["Published: ProtT5-XL", "86.6/74.8", "86.8/76.9", "83.3/70.5", None],
+    ["Published: NetSurfP-3.0 (unresolved scored)", "84.7/71.1", "85.7/74.0", "79.1/67.0", None],
+    ["Published: S4PRED", "75.3", None, None, None],
+]
+PAPER_HYBRID = ["91.6/81.2", "91.8/82.7", "84.0/73.3", "85.9/75.6", "90.2/84.3", "88.0/83.1"]
+# Single precision is slow, so larger models are compared on fewer validation chains.
+PRECISION_CHAINS = {"tiny": 200, "small": 100, "medium": 40, "large": 20}
+
+
+def alone():
+    rows = []
+    for size in MODELS:
+        summaries = [scores(name, esm(name, size)).summary for name in FIXED]
+        rows.append([size, *((s["pooled_q3"], s["pooled_q8"]) for s in summaries)])
+    yield "alone", ["Model", *map(title, FIXED)], rows + PUBLISHED
+
+
+def fusion():
+    rows = []
+    for size in MODELS:
+        both = [[accuracies(name, method(name, size)) for name in DATED] for method in (esm, fused)]
+        gains = [f[:, 0] - e[:, 0] for e, f in zip(*both, strict=True)]
+        tests = [
+            ttest_rel(f[:, 0], e[:, 0], alternative="less") for e, f in zip(*both, strict=True)
+        ]
+        least = f"{min(g.mean() for g in gains):+.1f} (p {min(t.pvalue for t in tests):.2f})"
+        rows += [[f"esm, {size}", *map(means, both[0]), None]]
+        rows += [[f"fused, {size}", *map(means, both[1]), least]]
+    oracle = [
+        means(np.maximum(accuracies(name, templates(name)), accuracies(name, esm(name, "large"))))
+        for name in DATED
+    ]
+    rows += [["Oracle switch, large", *oracle, None], ["Nnessy's best hybrid", *PAPER_HYBRID, None]]
+    yield "fused", ["Method", *map(title, DATED), "Least gain in Q3"], rows
+
+
+def trust():
+    rows = []
+    for size in MODELS:
+        auc = f"{scores('ts115', esm('ts115', size)).summary['disorder_auc']:.3f}"
+        for method, names in ((esm, FIXED[:3]), (fused, DATED)):
+            pairs = [p for n in names for p in zip(chains(n), method(n, size), strict=True)]
+            rows.append(
+                [f"{method.__name__}, {size}", *_trust(pairs), auc if method is esm else None]
+            )
+    pairs = [p for name in DATED for p in zip(chains(name), templates(name), strict=True)]
+    rows.append(["templates", *_trust(pairs), None])
+    header = ["Method", "Calibration error", "Error of estimated Q3/Q8", "Disorder AUC, TS115"]
+    yield "trust", header, rows
+
+
+def _trust(pairs):
+    summary = score(pairs).summary
+    errors = summary["estimated_q3_error"], summary["estimated_q8_error"]
+    return f"{summary['calibration_error']:.3f}", errors
+
+
+def seeding():
+    rows = []
+    for name, exhaustive in (("Seeded", False), ("Exhaustive", True)):
+        q3, q8 = means(accuracies("development", fused("development", "large", exhaustive)))
+        rows.append([name, f"{q3:.2f}/{q8:.2f}"])
+    yield "seeding", ["Search for relatives", "Q3/Q8"], rows
+
+
+def precision():
+    yield "precision", ["Model", "Residues", "int8", "fp32"], [_precision(size) for size in MODELS]
+
+
+@cached("head-*")
+def _precision(size):
+    head = Head.shipped(size)
+    sample = list(foldline.read_chains(DATA / "valid.tsv.gz"))[: PRECISION_CHAINS[size]]
+    cells = []
+    for encoder in (CachedEncoder(head.size), TorchEncoder(head.size, None, "cpu", torch.float32)):
+        made = [head.predict(foldline.Protein(c.id, c.sequence), encoder) for c in sample]
+        summary = score(zip(sample, made, strict=True)).summary
+        cells.append(f"{summary['pooled_q3']:.2f}/{summary['pooled_q8']:.2f}")
+    return [size, f"{summary['residues']:,}", *cells]
+
+
+def dnss_test_sets():
+    names, rows = ("dnss_casp9", "dnss_casp10"), []
+    for label, method in (
+        ("templates", templates),
+        ("esm, large", lambda name: esm(name, "large")),
+        ("fused, large", lambda name: fused(name, "large")),
+    ):
+        summaries = [scores(name, method(name)).summary for name in names]
+        rows.append([label, *((summary["q3"], summary["sov3"]) for summary in summaries)])
+    rows += [
+        ["Paper: DNSS", "81.1/74.7", "80.2/73.6"],
+        ["Paper: PSIPRED", "80.9/69.3", "81.2/68.6"],
+    ]
+    yield "dnss-test-sets", ["Q3/SOV", "CASP9", "CASP10"], rows

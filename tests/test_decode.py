@@ -1,0 +1,46 @@
+import itertools
+import re
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from foldline.decode import best_path, count_structure
+from foldline.finish import default_decoder
+from foldline.states import REDUCED, SS3, SS8, encode, reduce_probabilities, spell
+
+
+def objective(path, residues, transitions, lengths):
+    runs = [(state, len(list(run))) for state, run in itertools.groupby(path)]
+    return (
+        sum(residues[i, state] for i, state in enumerate(path))
+        + sum(transitions[a, b] for a, b in itertools.pairwise(path))
+        + sum(lengths[state, min(n, lengths.shape[1]) - 1] for state, n in runs)
+    )
+
+
+@given(st.integers(1, 7), st.integers(3, 5), st.integers(0, 10**6))
+def test_the_best_path_equals_enumeration(length, long_run, seed):
+    dice = np.random.default_rng(seed)
+    terms = [dice.normal(size=shape) for shape in ((length, 3), (3, 3), (3, long_run))]
+    terms[2][0, :2] = -np.inf
+    best = max(itertools.product(range(3), repeat=length), key=lambda p: objective(p, *terms))
+    assert tuple(best_path(*terms)) == best
+
+
+@given(st.integers(1, 200), st.integers(0, 10**6))
+def test_structures_are_valid_and_eight_states_reduce_to_three(length, seed):
+    p8 = np.random.default_rng(seed).dirichlet([0.05] * 8, length).astype(np.float32)
+    three = default_decoder().three(reduce_probabilities(p8))
+    eight = default_decoder().eight(p8, three)
+    assert (REDUCED[eight] == three).all()
+    assert all(len(run) >= 3 for run in re.findall("H+", spell(three, SS3)))
+    for state, shortest in {"G": 3, "H": 4, "I": 5, "E": 2}.items():
+        assert all(len(run) >= shortest for run in re.findall(f"{state}+", spell(eight, SS8)))
+
+
+def test_counts_do_not_run_across_chains():
+    counts = count_structure([encode("HHGC", SS8), encode("CE", SS8)])
+    assert counts[:3, :3].tolist() == [[2, 0, 1], [0, 0, 0], [0, 1, 0]]
+    assert counts[:3, 8:11].tolist() == [[0, 0, 1], [1, 0, 0], [2, 0, 0]]
+    assert counts[3, [0, 1, 9]].tolist() == [1, 1, 1]
