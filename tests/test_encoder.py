@@ -1,3 +1,4 @@
+import itertools
 import shutil
 
 import numpy as np
@@ -72,7 +73,7 @@ def test_windows_cover_overlap_and_blend_without_a_seam(length):
     found = windows(length)
     assert (found[0].start, found[-1].stop) == (0, length)
     assert all(w.stop - w.start <= CONTEXT for w in found)
-    assert all(a.stop - b.start >= OVERLAP for a, b in zip(found, found[1:], strict=False))
+    assert all(a.stop - b.start >= OVERLAP for a, b in itertools.pairwise(found))
     pieces = [np.full((w.stop - w.start, 1), i % 2, np.float32) for i, w in enumerate(found)]
     assert np.abs(np.diff(blend(pieces, length)[:, 0])).max(initial=0) < 0.01
 

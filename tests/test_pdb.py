@@ -1,4 +1,4 @@
-"""Fetching and updating, against a loopback server that behaves as the real ones are documented to."""
+"""Fetching and updating, against a loopback server that follows the real ones' documentation."""
 
 import gzip
 import hashlib
@@ -21,7 +21,8 @@ CHAINS = random_chains(350)
 SNAPSHOT_PATH = urlsplit(pdb.SNAPSHOT).path
 SNAPSHOT = gzip.compress(
     "".join(
-        f">{c.id[:4]}:A:sequence\n{c.sequence}\n>{c.id[:4]}:A:secstr\n{c.states.replace('C', ' ')}\n"
+        f">{c.id[:4]}:A:sequence\n{c.sequence}\n"
+        f">{c.id[:4]}:A:secstr\n{c.states.replace('C', ' ')}\n"
         for c in CHAINS
     ).encode()
 )
@@ -97,7 +98,8 @@ def test_update_adds_dates_and_drops(server, archive, caplog):
     prefix = "pdb_0000" * archive
     listing = (
         f">{prefix}1aaa_A mol:protein length:9  OLD\n{CHAINS[5].sequence}\n"
-        f">{prefix}1bbb_A mol:na length:4  DNA\nACGT\n>{prefix}1cbs_A mol:protein length:4  NEW\nPNFS\n"
+        f">{prefix}1bbb_A mol:na length:4  DNA\nACGT\n"
+        f">{prefix}1cbs_A mol:protein length:4  NEW\nPNFS\n"
     )
     current = [c.id[:4] for c in CHAINS[1:]] + ["1AAA", "1BBB", "1CBS"]
     server.files |= {

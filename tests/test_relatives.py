@@ -19,7 +19,7 @@ def selection_of(tmp_path, sequences):
 @pytest.mark.parametrize(
     ("query", "expected"),
     [
-        ("PPPGG" + UBIQUITIN[10:], (6, 71, 11, 76)),
+        ("PPPPW" + UBIQUITIN[10:], (6, 71, 11, 76)),
         (UBIQUITIN[:30] + UBIQUITIN[36:], (1, 70, 1, 76)),
         (UBIQUITIN[:30] + "WDPWCP" + UBIQUITIN[30:], (1, 82, 1, 76)),
     ],

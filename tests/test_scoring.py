@@ -105,6 +105,7 @@ def test_mismatches_are_named(file, content, message):
 )
 def test_no_template_leaks(tmp_path, change, seen):
     (chain,) = random_chains(1, seed=5)
+    chain = dataclasses.replace(chain, states="E" * len(chain.states))
     query = dataclasses.replace(chain, id="9ZZZ-A", released=date(2010, 1, 1))
     near = dataclasses.replace(chain, sequence=mutated(chain.sequence, 0.1))
     template = dataclasses.replace(

@@ -30,8 +30,10 @@ class Estimate:
     ) -> "Estimate":
         """From eight logits for a resolved residue and one for disorder, which counts as coil."""
         disorder = sigmoid(logits[:, -1])
-        p8 = softmax(logits[:, :-1]) * (1 - disorder[:, None])
-        p8[:, SS8.index("C")] += disorder
+        # Squared, clear disorder is coil, and the states of probably resolved residues are kept.
+        coil = disorder**2
+        p8 = softmax(logits[:, :-1]) * (1 - coil[:, None])
+        p8[:, SS8.index("C")] += coil
         return cls(p8, disorder, disorder, templates)
 
     @property

@@ -3,15 +3,20 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from foldline.calibration import Calibration
+from foldline.complexity import low_complexity
 from foldline.esm.sizes import blend, size_named, windows
 from foldline.finish import Estimate, default_decoder, finish
 from foldline.models import Model, shipped
 from foldline.prediction import Prediction
 from foldline.protein import Protein
-from foldline.states import Floats
+from foldline.states import Floats, as_bytes
 
 Encode = Callable[[str], Floats]
+
+_REPEAT_DISORDER = 1.0  # a logit: 73%
 
 
 class Head:
@@ -35,4 +40,10 @@ class Head:
 
 
 def sequence_logits(sequence: str, window_logits: Encode) -> Floats:
-    return blend([window_logits(sequence[w]) for w in windows(len(sequence))], len(sequence))
+    logits = blend([window_logits(sequence[w]) for w in windows(len(sequence))], len(sequence))
+    # Structures hold almost no long repeats of one or two residues, so heads guess helix there.
+    # In proteomes these are disordered, unless they are greasy enough to span a membrane.
+    letters = as_bytes(sequence)
+    repeats = low_complexity(letters, 20, 0.45) & ~np.isin(letters, as_bytes("FILMVW"))
+    logits[repeats, -1] = logits[repeats, -1].clip(min=_REPEAT_DISORDER)
+    return logits

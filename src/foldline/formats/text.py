@@ -2,8 +2,6 @@
 
 import io
 import itertools
-import lzma
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -31,7 +29,9 @@ def read_lines(path: Path) -> Iterator[str]:
                 yield line.rstrip("\n")
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"{error.strerror}. Check the file's name and permissions.") from None
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except InputError:
+        raise
+    except Exception as error:  # each decompressor has errors of its own
         raise InputError(f"damaged or cut short ({error}). Copy or download it again.") from None
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scoring_matrices.lib import ScoringMatrix
 
 from foldline.compiled import kernel
+from foldline.complexity import low_complexity
 from foldline.prediction import TemplateMatch
 from foldline.states import Codes, as_bytes, runs, spell
 from foldline.templates.library import PADDING, Selection
@@ -21,9 +22,9 @@ _MATRIX = ScoringMatrix(SCORES[:DUMMY, :DUMMY].tolist(), alphabet=LETTERS)
 _ALIGNER = pyopal.Aligner(_MATRIX, gap_open=16, gap_extend=2)
 # Round Karlin-Altschul parameters for these scores, and the chance hits allowed a search.
 _LAMBDA, _K, _EXPECTED = 0.21, 0.05, 0.1
-_LOWEST_UNGAPPED_SCORE = 42
+_LOWEST_UNGAPPED_SCORE, _WEAK_SCORE, _STRONG_SCORE = 42, 70, 120
 # How many candidates are scored with gaps, and then aligned, over any one stretch of the query.
-_CANDIDATE_DEPTH, _ALIGNMENT_DEPTH = 40, 8
+_CANDIDATE_DEPTH, _ALIGNMENT_DEPTH = 32, 6
 # A histidine tag comes with the same linkers and protease sites in unrelated constructs.
 _TAG = re.compile(
     r"(?:^.{0,25}|.{0,8})H{5,}(?:.{0,25}?(?:LVPRGS|ENLYFQ|LEVLFQ|DDDDK).{0,4}|.{0,8})"
@@ -58,53 +59,33 @@ def find_relatives(
     if not selections:
         return []
     query, masked = encode_residues(sequence), mask_uninformative(sequence)
-    if exhaustive:
-        candidates = [(s, int(i)) for s in selections for i in np.flatnonzero(s.sequences)]
-    else:
-        candidates = _candidates(masked, selections)
-    if not candidates:
+    rows = _everything(query, selections) if exhaustive else _candidates(masked, selections)
+    if not len(rows):
         return []
     letters = spell(masked, LETTERS)
-    targets = [spell(selection.library.residues(index), LETTERS) for selection, index in candidates]
-    scored = _ALIGNER.align(letters, pyopal.Database(targets, LETTERS), mode="score")
+    owners = [(selections[number], index) for _, index, _, _, number in rows.tolist()]
+    targets = [spell(selection.library.residues(index), LETTERS) for selection, index in owners]
+    for hit in _ALIGNER.align(letters, pyopal.Database(targets, LETTERS), mode="score"):
+        rows[hit.target_index, 0] = hit.score
     searched = len(query) * sum(selection.end for selection in selections)
-    lowest = np.log(_K * searched / _EXPECTED) / _LAMBDA
-    significant = sorted((-hit.score, hit.target_index) for hit in scored if hit.score >= lowest)
-    depth, relatives = np.zeros(len(query), np.int64), []
-    for tried, (_, index) in enumerate(significant):
-        if tried == _ALIGNMENT_DEPTH * (2 + len(query) // 200):
-            break
-        relative = _align(query, letters, targets[index], *candidates[index])
-        if np.mean(depth[relative.query_places] < _ALIGNMENT_DEPTH) > 0.2:
-            depth[relative.query_places] += 1
-            relatives.append(relative)
-    return relatives
+    significant = np.flatnonzero(rows[:, 0] >= np.log(_K * searched / _EXPECTED) / _LAMBDA)
+    order = significant[np.argsort(-rows[significant, 0], kind="stable")]
+    chosen = _spread(rows[order], _ALIGNMENT_DEPTH * (1 + exhaustive), _ALIGNMENT_DEPTH)
+    return [_align(query, letters, targets[i], *owners[i]) for i in order[chosen].tolist()]
 
 
 def mask_uninformative(sequence: str) -> Codes:
     """Residue codes with tags and low-complexity stretches as X: they match anything alike."""
     codes = encode_residues(sequence)
-    _mask_low_complexity(codes)
+    codes[low_complexity(codes, 12, 0.28)] = UNKNOWN
     if "HHHHH" in sequence:
         for tag in _TAG.finditer(sequence):
             codes[tag.start() : tag.end()] = UNKNOWN
     return codes
 
 
-@kernel
-def _mask_low_complexity(codes: Codes) -> None:
-    """Overwrite each window of 12 in which over 28% of the pairs of residues are equal."""
-    original = codes.copy()
-    for start in range(len(codes) - 11):
-        pairs = 0
-        for first in range(start, start + 12):
-            for second in range(start, first):
-                pairs += original[first] == original[second]
-        if pairs > 18:
-            codes[start : start + 12] = UNKNOWN
-
-
-def _candidates(masked: Codes, selections: Sequence[Selection]) -> list[tuple[Selection, int]]:
+def _candidates(masked: Codes, selections: Sequence[Selection]) -> Integers:
+    """Rows of (score, sequence, query start, query end, selection), best first."""
     padded = np.pad(masked, PADDING, constant_values=DUMMY)
     rows = [np.empty((0, 5), np.int64)]
     for number, selection in enumerate(selections):
@@ -119,20 +100,38 @@ def _candidates(masked: Codes, selections: Sequence[Selection]) -> list[tuple[Se
     found = found[np.argsort(-found[:, 0], kind="stable")]
     _, best_of_each = np.unique(found[:, 1] * len(selections) + found[:, 4], return_index=True)
     found = found[np.sort(best_of_each)]
-    spread = _spread(found, len(padded))
-    return [(selections[number], index) for _, index, _, _, number in found[spread].tolist()]
+    return np.asarray(found[_spread(found, _CANDIDATE_DEPTH, _CANDIDATE_DEPTH // 4)])
+
+
+def _everything(query: Codes, selections: Sequence[Selection]) -> Integers:
+    rows = [
+        (0, index, 0, len(query), number)
+        for number, selection in enumerate(selections)
+        for index in np.flatnonzero(selection.sequences).tolist()
+    ]
+    return np.array(rows, np.int64)
 
 
 @kernel
-def _spread(segments: Integers, length: int) -> NDArray[np.bool_]:
-    """Take segments best first, so that a crowded domain does not hide its neighbour."""
-    depth, taken = np.zeros(length, np.int64), np.zeros(len(segments), np.bool_)
-    for index in range(len(segments)):
-        stretch = depth[segments[index, 2] : segments[index, 3]]
-        crowding = _CANDIDATE_DEPTH if segments[index, 0] > 70 else _CANDIDATE_DEPTH // 4
-        if stretch.sum() < crowding * len(stretch):
+def _spread(rows: Integers, depth: int, weak_depth: int) -> NDArray[np.bool_]:
+    """Take matches, best first, while their stretch of the query is covered less than ``depth``.
+
+    So a crowded domain does not hide its neighbour. Strong matches of nearly one score are
+    mostly copies of one protein, and get only a share of that depth.
+    """
+    taken = np.zeros(len(rows), np.bool_)
+    chosen = [0 for _ in range(0)]
+    for index in range(len(rows)):
+        score, start, end = rows[index, 0], rows[index, 2], rows[index, 3]
+        cover = alike = 0
+        for other in chosen:
+            overlap = max(min(end, rows[other, 3]) - max(start, rows[other, 2]), 0)
+            cover += overlap
+            alike += overlap * (score > _STRONG_SCORE and score > 0.97 * rows[other, 0])
+        allowed = (depth if score > _WEAK_SCORE else weak_depth) * (end - start)
+        if cover < allowed and 3 * alike < allowed:
             taken[index] = True
-            stretch += 1
+            chosen.append(index)
     return taken
 
 

@@ -1,0 +1,6 @@
+from benchmarks import parts, runs
+from experiments.pages import run_sections
+
+SECTIONS = (runs.peers, runs.workloads, runs.scaling, parts.search, parts.libraries, parts.files)
+
+run_sections("speed.md", {section.__name__: section for section in SECTIONS})
