@@ -52,7 +52,7 @@ def workloads():
         warm = seconds(predictor.predict, protein)
         del predictor
         cells = []
-        for name, sequences in loads.items():
+        for sequences in loads.values():
             affordable = warm * sum(map(len, sequences)) / len(protein) < LONGEST_SECONDS
             cells.append(
                 "{:.1f} s, {:,} MB".format(*_predict(fasta("load", sequences), method, model))
