@@ -1,10 +1,11 @@
 import gzip
+import re
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import FORMATS, SHARED, UBIQUITIN, needs, pssm_text
+from support import FORMATS, SHARED, UBIQUITIN, fasta_text, needs, pssm_text
 
 import foldline
 from foldline.dnss import features, psiblast
@@ -32,14 +33,21 @@ def test_scalings_and_windows():
     assert all(block.min() >= 0 and block.max() <= 1 for block in blocks)
 
 
+@needs(FORMATS, "psiblast")
+def test_our_profile_of_an_alignment_resembles_psiblasts(file, tmp_path):
+    (aligned,) = foldline.read(FORMATS / "a3m_hhsuite_query.a3m")
+    rows = file(fasta_text(re.sub("[a-z]", "", row) for _, row in aligned.alignment), "rows")
+    subject = file(fasta_text([aligned.sequence]))
+    command = ["psiblast", "-in_msa", rows, "-subject", subject, "-out_ascii_pssm", tmp_path / "p"]
+    subprocess.run(command, check=True, capture_output=True)
+    (theirs,) = foldline.read(tmp_path / "p")
+    assert np.corrcoef(alignment_profile(aligned.alignment).ravel(), theirs.profile.ravel())[0, 1] > 0.9
+
+
 @needs(FORMATS)
-def test_our_profile_and_information_resemble_psiblasts():
-    path = FORMATS / "pssm_blastplus_2.2_3e7u.pssm"
-    (theirs,), (aligned,) = foldline.read(path), foldline.read(FORMATS / "a3m_hhblits_3e7u.a3m")
-    assert (
-        np.corrcoef(alignment_profile(aligned.alignment).ravel(), theirs.profile.ravel())[0, 1]
-        > 0.8
-    )
+def test_derived_information_follows_the_real_column():
+    path = FORMATS / "pssm_blastpgp.pssm"
+    (theirs,) = foldline.read(path)
     stated = [
         float(row[42]) for row in map(str.split, path.read_text().splitlines()) if len(row) == 44
     ]

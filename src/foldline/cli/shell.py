@@ -23,8 +23,10 @@ def run(command: click.Command) -> None:
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         _stop(130, "Stopped. A prediction run with -o can go on with --resume.")
-    except SystemExit as error:  # click's answer to a closed pipe
-        _stop(141 if isinstance(error.__context__, BrokenPipeError) else int(error.code or 0))
+    except SystemExit as error:
+        if error.code != 1:
+            raise
+        _stop(141)  # click found the pipe closed; this is the shell's status for that
     except FoldlineError as error:
         _stop(1, f"Error: {error}")
     except OSError as error:

@@ -79,10 +79,11 @@ class BoltzmannMachine:
     def gradient(self, data: Tensor, steps: int = 1) -> list[Tensor]:
         """Contrastive divergence: it nears the log-likelihood's gradient as ``steps`` grows."""
         hidden = driven = self.hidden(data)
-        for step in range(1, steps + 1):
+        for _ in range(steps):
             visible = self.visible(_sample(hidden))
-            # The last reconstruction keeps its probabilities: less noise, as Hinton advises.
-            hidden = self.hidden(visible if step == steps else _sample(visible))
+            # A single step keeps its probabilities, for less noise; a longer chain must sample.
+            visible = visible if steps == 1 else _sample(visible)
+            hidden = self.hidden(visible)
         weights = (driven.T @ data - hidden.T @ visible) / len(data)
         return [weights, (driven - hidden).mean(0), (data - visible).mean(0)]
 

@@ -51,8 +51,8 @@ def checkpoint_path(*settings: object) -> Path:
 
 
 def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
-    with replacing(path) as scratch:
-        torch.save(state, scratch)
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        torch.save(state, file)
 
 
 def load_checkpoint(path: Path) -> dict[str, Any]:
