@@ -53,7 +53,8 @@ def starter(dated_chains):
         # Real entries have a PDB id and a date; the rest are models, decoys and parser tests.
         entry, name = entry_of(chain.id), chain.id.rpartition("_")[2]
         released = chain.released or dates.get(entry)
-        if re.fullmatch(r"[1-9]\w{3}_\w", chain.id) and released and len(chain.sequence) > 22:
+        whole = len(chain.sequence) > 22 and chain.scored.mean() > 0.5
+        if re.fullmatch(r"[1-9]\w{3}_\w{1,3}", chain.id) and released and whole:
             chains.setdefault(
                 (entry, name), replace(chain, id=f"{entry}_{name}", released=released)
             )

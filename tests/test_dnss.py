@@ -41,7 +41,10 @@ def test_our_profile_of_an_alignment_resembles_psiblasts(file, tmp_path):
     command = ["psiblast", "-in_msa", rows, "-subject", subject, "-out_ascii_pssm", tmp_path / "p"]
     subprocess.run(command, check=True, capture_output=True)
     (theirs,) = foldline.read(tmp_path / "p")
-    assert np.corrcoef(alignment_profile(aligned.alignment).ravel(), theirs.profile.ravel())[0, 1] > 0.9
+    assert (
+        np.corrcoef(alignment_profile(aligned.alignment).ravel(), theirs.profile.ravel())[0, 1]
+        > 0.9
+    )
 
 
 @needs(FORMATS)

@@ -71,9 +71,9 @@ def test_psipred_layouts_match_its_own_files():
             writer(theirs).splitlines(), (FORMATS / name).read_text().splitlines(), strict=True
         )
         for ours, line in list(pairs)[1:]:
-            assert ours.rstrip().translate(dict.fromkeys(b"0123456789", "0")) == line.rstrip().translate(
+            assert ours.rstrip().translate(
                 dict.fromkeys(b"0123456789", "0")
-            )
+            ) == line.rstrip().translate(dict.fromkeys(b"0123456789", "0"))
 
 
 @needs(FORMATS)

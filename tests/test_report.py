@@ -26,7 +26,7 @@ def test_the_report_in_a_browser(tmp_path, predictor, prediction):
         names = page.locator("#overview tbody tr:not([hidden]) button")
         assert (names.count(), names.first.inner_text()) == (1000, MARKUP)
 
-        page.locator("svg").first.hover(position={"x": 80 + 10 * 24 + 5, "y": 85})
+        page.locator("svg").first.hover(position={"x": 80 + 10 * 24 + 5, "y": 57})
         tip = page.locator("#tip").inner_text()
         assert tip.startswith("N25: H")
         assert f"confidence {100 * prediction.confidence[24]:.0f}%" in tip

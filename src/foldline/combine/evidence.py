@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from foldline.states import Codes, Floats
-from foldline.templates.library import NO_LABEL, PADDING
+from foldline.templates.library import COIL_OR_UNRESOLVED, NO_LABEL, PADDING, UNRESOLVED
 from foldline.templates.relatives import Relative
 from foldline.templates.scan import NO_SCORE
 from foldline.templates.scores import DUMMY, SCORES, encode_residues
@@ -20,6 +20,10 @@ _SHARPNESS = (4, 12, 40)
 _NEAR_COPY = 0.9
 _WORDS = WordOptions(length=15, k=3)
 _WORD_CHAINS = 8
+# A residue that one structure resolves is ordered, even if others of that sequence lack it.
+_LABEL_VOTES = np.eye(NO_LABEL + 1, NO_LABEL, dtype=np.float32)
+_LABEL_VOTES[UNRESOLVED] *= 0.15
+_LABEL_VOTES[COIL_OR_UNRESOLVED] *= 0.7
 
 COLUMNS = (len(_SHARPNESS) + 2) * NO_LABEL + 14
 
@@ -82,7 +86,8 @@ def _label_shares(relative: Relative) -> Floats:
     library = relative.selection.library
     starts = library.label_starts[relative.selection.chains_of(relative.sequence)]
     labels = library.labels[np.unique(starts)[:, None] + relative.template_places]
-    return np.asarray(np.eye(NO_LABEL + 1, NO_LABEL, dtype=np.float32)[labels].mean(axis=0))
+    counts = _LABEL_VOTES[labels].sum(axis=0)
+    return np.asarray(counts / counts.sum(axis=1, keepdims=True).clip(1e-6))
 
 
 def _own_shares(residues: Codes) -> Floats:

@@ -24,7 +24,6 @@ class Head:
         model = Model(path, "esm")
         self.size = size_named(model.facts["size"])
         self.calibration = Calibration(**model.facts["calibration"])
-        self.digest = model.stored.digest
         self.network = model.network("head")
 
     @classmethod

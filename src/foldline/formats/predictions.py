@@ -132,14 +132,20 @@ def _table(lines: Iterable[str], letters: Sequence[str], p3: str, p8: str) -> It
 
 def _numbered(lines: Iterable[str]) -> Iterator[Prediction]:
     """PSIPRED's .ss2, Porter's .ss3 and .ss8, and RaptorX's .ss8."""
-    order, proteins = "CHE", list[list[list[str]]]()
+    order, proteins = "", list[list[list[str]]]()
     for line in lines:
         fields = line.upper().split()
         if fields[:3] == ["#", "AA", "SS"]:
             order = "HEC" if len(fields) == 6 else "".join(fields[3:])
+        elif "VFORMAT" in line.upper():
+            order = "CHE"
         elif "RAPTORX" in line.upper():
             order = "HGIEBTSC"
         elif fields and fields[0].isdigit():
+            if not order:
+                raise InputError(
+                    "the title line, which tells the columns' order, is missing. Restore it."
+                )
             if fields[0] == "1" or not proteins:
                 proteins.append([])
             proteins[-1].append(fields)

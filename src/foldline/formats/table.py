@@ -17,7 +17,7 @@ csv.field_size_limit(2**24)
 def table_delimiter(lines: Iterable[str], *columns: str) -> str | None:
     """The delimiter of the first line that has these columns, if any has."""
     for line in lines:
-        for delimiter in "\t,;|":
+        for delimiter in "" if line.startswith(">") else "\t,;|":
             if set(columns) <= set(_names(line, delimiter)):
                 return delimiter
     return None

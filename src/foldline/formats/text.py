@@ -26,7 +26,7 @@ def read_lines(path: Path) -> Iterator[str]:
                         "this is not plain UTF-8 text (it may be UTF-16, or a Word or Excel file). "
                         "Save it as plain text in UTF-8."
                     )
-                yield line.rstrip("\n")
+                yield line.rstrip("\n").replace("\xa0", " ")
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"{error.strerror}. Check the file's name and permissions.") from None
     except InputError:

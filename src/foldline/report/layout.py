@@ -46,16 +46,16 @@ class Scene:
         )
 
 
-def lay_out(prediction: Prediction) -> Scene:
-    scene = Scene(height=56)
+def lay_out(prediction: Prediction, titled: bool = True) -> Scene:
+    scene = Scene(height=56 if titled else 28)
     title = f"{prediction.id} {prediction.protein.description}"
-    scene.texts += [
+    scene.texts += titled * [
         Text(8, 20, _printable(title, 95), 14, INK),
         Text(8, 38, _printable(caption(prediction), 95), 11),
     ]
     for x, name, state in ((WIDTH - 200, "helix", "H"), (WIDTH - 110, "strand", "E")):
-        _segment(scene, state, x, x + 30, 34, ends=True)
-        scene.texts.append(Text(x + 35, 38, name, 11))
+        _segment(scene, state, x, x + 30, scene.height - 18, ends=True)
+        scene.texts.append(Text(x + 35, scene.height - 14, name, 11))
     segments = prediction.segments()
     for start in range(0, len(prediction.sequence), ROW):
         end, top = min(start + ROW, len(prediction.sequence)), scene.height

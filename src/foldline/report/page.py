@@ -26,7 +26,7 @@ def tail() -> str:
 
 
 def section(p: Prediction) -> str:
-    scene = lay_out(p)
+    scene = lay_out(p, titled=False)
     tracks = {"p3": p.p3, "confidence": p.confidence, "disorder": p.disorder}
     best = max(p.templates or (), key=lambda m: m.identity * (m.end - m.start + 1), default=None)
     data = {

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from tqdm import tqdm
+from xxhash import xxh3_64_hexdigest
 
 from foldline.combine.evidence import COLUMNS
 from foldline.combine.fusion import Evidence
@@ -37,7 +38,7 @@ def train_fusion(
     heads: Sequence[Head],
     out: Path,
     *,
-    epochs: int = 10,
+    epochs: int = 12,
     seed: int = 0,
 ) -> float:
     """One network serves all ``heads``. A quarter of the chains is held back to choose and to
@@ -68,8 +69,8 @@ def train_fusion(
     torch.manual_seed(seed)
     fusion = Fusion(LOGITS + COLUMNS)
     schedule = Schedule(epochs, learning_rate=3e-3, weight_decay=0.2, seed=seed)
-    identity = (development, library.stored.digest, [head.digest for head in heads], COLUMNS)
-    checkpoint = checkpoint_path(fusion, schedule, *identity)
+    inputs_seen = xxh3_64_hexdigest(b"".join(example.inputs().tobytes() for example in validation))
+    checkpoint = checkpoint_path(fusion, schedule, development, library.stored.digest, inputs_seen)
     score = fit_examples(fusion, training, validation, schedule, checkpoint)
     graph = export(fusion, LOGITS + COLUMNS)
     network = Network(graph)
