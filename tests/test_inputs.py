@@ -34,6 +34,7 @@ def records(path):
         "\ufeff" + CLEAN.replace(">b", "\ufeff>b"),
         "My proteins\n\n; old comment\n" + CLEAN.replace("MK\n", "# note\n\nMK"),
         "> a one\n   1 MKTAY IAKQR 10\n  >b\nM\tK\n",
+        ">P1;a one\nA title\nMKTAYIAKQR*\n>P1;b\n\nMK*\n",
         ">a one\nMKT--AY.IAKQR*\n>b\nMK*\n",
         *(module.compress(CLEAN.encode()) for module in (gzip, bz2, lzma)),
     ],
@@ -83,6 +84,8 @@ def test_objects_of_other_libraries():
     assert as_protein(SeqRecord(Seq("MK"), id="sp|P1"), 1).id == "sp|P1"
     with pytest.raises(InputError, match="no sequence"):
         as_protein(None, 1)
+    with pytest.raises(InputError, match="file's name"):
+        as_protein("proteins.fasta", 1)
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ SNAPSHOT = gzip.compress(
         f">{c.id[:4]}:A:secstr\n{c.states.replace('C', ' ')}\n"
         for c in CHAINS
     ).encode()
+    + b">9BAD:A:sequence\nMK\n>9BAD:A:secstr\nHHH\n>9DNA:A:sequence\nACGT\n>9DNA:A:secstr\n    \n"
 )
 
 

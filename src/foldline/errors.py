@@ -1,6 +1,6 @@
 """Errors that are the user's to fix. Each message names the cause and a remedy."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
@@ -18,6 +18,9 @@ class StoredFileError(FoldlineError):
 
 class DownloadError(FoldlineError):
     """A download that failed, or that did not match its checksum."""
+
+
+OnInvalid = Callable[[InputError], object]
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The public way to predict."""
 
 import dataclasses
+import functools
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -86,9 +87,8 @@ class Predictor:
             return
         jobs = iter(jobs)
         first = list(itertools.islice(jobs, 2))
-        if len(first) < 2:
-            yield from self.engine.run(first, self.threads)
-            return
+        # A lone protein gets all threads. It too runs in the pool, so that Ctrl-C is heard.
+        work = functools.partial(self.engine.run, threads=self.threads if len(first) < 2 else 1)
         device = self.engine.device
         tasks = batched(
             itertools.chain(first, jobs), lambda job: len(job[0].sequence), _TASK_RESIDUES[device]
@@ -96,7 +96,7 @@ class Predictor:
         pool = ThreadPoolExecutor(self.threads)
         try:
             ahead = self.threads * _TASKS_AHEAD[device] + 1
-            for predictions in ordered_map(pool, self.engine.run, tasks, lambda: ahead):
+            for predictions in ordered_map(pool, work, tasks, lambda: ahead):
                 yield from predictions
         finally:
             pool.shutdown(wait=False, cancel_futures=True)

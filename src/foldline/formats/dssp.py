@@ -4,11 +4,12 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from foldline.errors import InputError, located
+from foldline.errors import InputError, OnInvalid, located
 from foldline.formats.text import headed_records
 from foldline.protein import Chain
 
 RCSB_HEADER = re.compile(r">?(\w+):(\w*):(sequence|secstr|disorder)\s*", re.IGNORECASE)
+_LONGEST_PURE_COIL = 30
 _RESOLVED = str.maketrans("X-", "01")
 
 
@@ -33,25 +34,30 @@ def read_dssp(lines: Iterable[str], fallback_entry: str) -> Iterator[Chain]:
             yield Chain(f"{entry}_{name}", sequence, "".join(r[16] for r in rows), "1" * len(rows))
 
 
-def read_rcsb_states(lines: Iterable[str]) -> Iterator[Chain]:
+def read_rcsb_states(lines: Iterable[str], on_invalid: OnInvalid | None = None) -> Iterator[Chain]:
     for name, records in itertools.groupby(_rcsb_records(lines), lambda record: record[0]):
         parts = {part: body for _, part, body in records}
-        with located(f"chain {name}"):
-            if not {"sequence", "secstr"} <= parts.keys():
-                raise InputError("its sequence or secstr record is missing. Use a whole file.")
-            rows = [row.strip() for row in parts["sequence"] if row.strip()]
-            sequence = "".join(rows)
-            # A space is coil. Editors drop those at line ends, so each line is padded again.
-            widths = map(len, rows)
-            padded = itertools.zip_longest(parts["secstr"], widths, fillvalue=None)
-            states = "".join(
-                row.rstrip().ljust(width or 0) for row, width in padded if row is not None
-            )
-            resolved = "".join("".join(parts.get("disorder", ())).split()).translate(_RESOLVED)
-            # The file also lists nucleic acids, as chains without any state.
-            if not sequence or (set(sequence) <= set("ACGTUINX") and not states.strip()):
-                continue
-            yield Chain(name, sequence, states, resolved)
+        try:
+            with located(f"chain {name}"):
+                yield from _rcsb_chain(name, parts)
+        except InputError as error:
+            if on_invalid is None:
+                raise
+            on_invalid(error)
+
+
+def _rcsb_chain(name: str, parts: dict[str, list[str]]) -> Iterator[Chain]:
+    if not {"sequence", "secstr"} <= parts.keys():
+        raise InputError("its sequence or secstr record is missing. Use a whole file.")
+    rows = [row.strip() for row in parts["sequence"] if row.strip()]
+    sequence = "".join(rows)
+    # A space is coil. Editors drop those at line ends, so each line is padded again.
+    padded = itertools.zip_longest(parts["secstr"], map(len, rows))
+    states = "".join(row.rstrip().ljust(width or 0) for row, width in padded if row is not None)
+    resolved = "".join("".join(parts.get("disorder", ())).split()).translate(_RESOLVED)
+    # Nucleic acids and CA-only models are listed without any state.
+    if states.strip() or (len(sequence) <= _LONGEST_PURE_COIL and sequence.strip("ACGTUINX")):
+        yield Chain(name, sequence, states, resolved)
 
 
 def _rcsb_records(lines: Iterable[str]) -> Iterator[tuple[str, str, list[str]]]:

@@ -17,6 +17,8 @@ def read_fasta(lines: Iterable[str], bare_id: str) -> Iterator[tuple[str, str]]:
     untitled: list[str] = []
     headed = False
     for header, body in headed_records(lines):
+        if header and header.startswith(("P1;", "F1;")) and "".join(body).rstrip().endswith("*"):
+            header, body = header[3:], body[1:]  # PIR has a title line below the header
         body = [line for line in body if line.lstrip()[:1] not in ("", ";", "#")]
         if header is None:
             untitled = body

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from foldline.errors import InputError, located
+from foldline.errors import InputError, OnInvalid, located
 from foldline.formats import dssp, fasta, pssm, table
 from foldline.formats.text import peek, plain_name, split_header
 from foldline.protein import Chain, Protein
@@ -14,7 +14,6 @@ from foldline.protein import Chain, Protein
 _PDB_RECORD = re.compile(
     r"(ATOM  |HETATM) *\d+ .*\d\.\d|HEADER    |CRYST1 +\d|REMARK +\d|SEQRES +\d|_\w+\.\w+"
 )
-OnInvalid = Callable[[InputError], object]
 
 
 def read(path: str | os.PathLike[str], *, on_invalid: OnInvalid | None = None) -> Iterator[Protein]:

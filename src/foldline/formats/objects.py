@@ -1,11 +1,16 @@
 """Sequences as Python programs hold them."""
 
+import re
 from typing import Any
 
 from foldline.errors import InputError, located
 from foldline.formats.fasta import read_fasta
 from foldline.formats.text import split_header
 from foldline.protein import Protein
+
+_FILE_NAME = re.compile(
+    r"[^\s>]+\.(?:fa|faa|fas|fasta|fst|pep|seq|txt|tsv|csv|a3m|sto|pdb|cif|pssm|gz)"
+)
 
 
 def as_protein(value: Any, number: int) -> Protein:
@@ -25,6 +30,8 @@ def as_protein(value: Any, number: int) -> Protein:
             raise InputError(
                 f"a {type(value).__name__} is no sequence. For a file, use foldline.read."
             )
+        if _FILE_NAME.fullmatch(str(value)):  # its dot would pass for a gap
+            raise InputError(f"{value!r} is a file's name. Give it as a file, not as a sequence.")
         (header, text), *others = read_fasta(str(value).lstrip("\ufeff").splitlines(), header)
         if others:
             raise InputError("the text holds several records. Give them one by one, or as a file.")

@@ -18,6 +18,7 @@ from tqdm import tqdm
 
 from foldline.errors import DownloadError, InputError
 from foldline.files import replacing
+from foldline.formats.dssp import read_rcsb_states
 from foldline.formats.inputs import read_chains
 from foldline.formats.table import parse_date, write_chain_table
 from foldline.formats.text import headed_records, read_lines
@@ -65,7 +66,8 @@ def fetch_library(*, mirror: str | None = None) -> Library:
                 "The snapshot does not match its checksum, and was discarded. "
                 "Run the command again, or use another --mirror."
             )
-        chains = tqdm(read_chains(snapshot), "Building", leave=False, unit=" chains", disable=None)
+        listed = read_rcsb_states(read_lines(snapshot), _leave_out)
+        chains = tqdm(listed, "Building", leave=False, unit=" chains", disable=None)
         return write_library(chains, pdb_path(), ["RCSB ss.txt of July 2020"])
 
 
@@ -176,8 +178,10 @@ def _label(client: Client, entries: list[str], folder: Path, threads: int | None
 
     with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
         files = [path for found in pool.map(get, entries) for path in found]
-    chains = list(
-        read_sources(files, on_invalid=lambda e: log.warning("Left out %s", e), threads=threads)
-    )
+    chains = list(read_sources(files, on_invalid=_leave_out, threads=threads))
     shutil.rmtree(folder)
     return chains
+
+
+def _leave_out(error: InputError) -> None:
+    log.warning("Left out %s", error)

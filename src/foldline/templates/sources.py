@@ -8,9 +8,9 @@ from pathlib import Path
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
-from foldline.errors import FoldlineError, InputError
+from foldline.errors import FoldlineError, InputError, OnInvalid
 from foldline.files import refuse_overwriting
-from foldline.formats.inputs import OnInvalid, read_chains
+from foldline.formats.inputs import read_chains
 from foldline.formats.text import plain_name
 from foldline.parallel import usable_cores
 from foldline.protein import Chain
