@@ -129,23 +129,30 @@ def decoding():
 
 def estimator():
     cases = {name: list(zip(chains(name), _estimates(name), strict=True)) for name in SETS}
-    true, left_out, shipped = [], [], []
+    true, left_out, paper, shipped = [], [], [], []
+    lines = TemplateMethod(WordOptions(), Objective(), None).estimators
     for name in SETS:
         distances, *outcomes = greedy_outcomes(
             c for other in SETS if other != name for c in cases[other]
         )
         fits = [Estimator.fit(distances, right) for right in outcomes]
         left_out += [[per_cent(fit(estimate.doubt)) for fit in fits] for _, estimate in cases[name]]
+        paper += [[per_cent(fit(estimate.doubt)) for fit in lines] for _, estimate in cases[name]]
         shipped += [(p.estimated_q3, p.estimated_q8) for p in templates(name)]
         true += accuracies(name, templates(name)).tolist()
     rows = [
         [label, means(np.abs(np.subtract(estimates, true)))]
         for label, estimates in (
-            ("The development set (shipped)", shipped),
-            ("The nine other sets", left_out),
+            ("Distance and vote agreement (shipped), development set", shipped),
+            ("Distance alone, development set", paper),
+            ("Distance alone, the nine other sets", left_out),
         )
     ]
-    yield "estimator", ["Fitted on", "Mean error of Q3/Q8"], [*rows, ["Paper", "5.3/8.3"]]
+    yield (
+        "estimator",
+        ["Estimate from, and fitted on", "Mean error of Q3/Q8"],
+        [*rows, ["Paper", "5.3/8.3"]],
+    )
 
     distances, right, _ = greedy_outcomes(case for name in SETS for case in cases[name])
     x, y = accuracy_curve(distances, right)

@@ -131,7 +131,13 @@ def test_a_resumed_run_ends_in_the_same_bytes(file, tmp_path, unbroken, stop):
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit),
         )
     else:
-        process = start(*arguments, "--threads", 1)
+        # Tests that run in the background would pass on an ignored SIGINT.
+        process = start(
+            *arguments,
+            "--threads",
+            1,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
         wait_for_progress(process, tmp_path / ".out.tsv.journal")
         process.send_signal(stop)
     assert b"Traceback" not in process.communicate()[1]

@@ -29,12 +29,12 @@ def test_the_best_path_equals_enumeration(length, long_run, seed):
 
 
 @given(st.integers(1, 200), st.integers(0, 10**6))
-def test_structures_are_valid_and_eight_states_reduce_to_three(length, seed):
+def test_structures_are_valid_in_three_states_and_in_eight(length, seed):
     p8 = np.random.default_rng(seed).dirichlet([0.05] * 8, length).astype(np.float32)
     three = default_decoder().three(reduce_probabilities(p8))
-    eight = default_decoder().eight(p8, three)
-    assert (REDUCED[eight] == three).all()
-    assert all(len(run) >= 3 for run in re.findall("H+", spell(three, SS3)))
+    eight = default_decoder().eight(p8)
+    for path in (three, REDUCED[eight]):
+        assert all(len(run) >= 3 for run in re.findall("H+", spell(path, SS3)))
     for state, shortest in {"G": 3, "H": 4, "I": 5, "E": 2}.items():
         assert all(len(run) >= shortest for run in re.findall(f"{state}+", spell(eight, SS8)))
 

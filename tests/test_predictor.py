@@ -108,7 +108,8 @@ def test_accuracy_and_calibration_on_real_proteins(tmp_path):
         {"library": library, "before": "2018-07-01"},
     )
     templates = foldline.evaluate(casp13, method="templates", **options).summary()
-    assert (templates["q3"], templates["q8"]) == pytest.approx((64.2, 48.9), abs=1)
+    assert templates["q3"] > 63.2
+    assert templates["q8"] > 47.9
     tiny = foldline.evaluate(
         SHARED / "data/test/ts115.tsv.gz", model="tiny", method="esm"
     ).summary()

@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldline.compiled import kernel
-from foldline.states import REDUCED, SS3, SS8, Codes, Floats, runs
+from foldline.states import REDUCED, SS3, SS8, Codes, Floats, reduce_probabilities, runs
 
 # Runs of this length and longer share one probability.
 LONG_RUN = 20
 SHORTEST_RUN = {SS3: (3, 1, 1), SS8: (4, 3, 5, 2, 1, 1, 1, 1)}
 COUNTS_SHAPE = (len(SS3) + len(SS8), len(SS8) + LONG_RUN)
 _SMALLEST_PROBABILITY = 1e-4
+# The two terms of a residue largely repeat each other, so each counts for less than one.
+_JOINT_WEIGHT = 2 / 3
 
 Counts = NDArray[np.int64]
 Scores = NDArray[np.float64]
@@ -59,9 +61,10 @@ class Decoder:
     def three(self, p3: Floats) -> Codes:
         return best_path(_log(p3), *self.terms[SS3])
 
-    def eight(self, p8: Floats, three: Codes) -> Codes:
-        """The best 8-state structure among those that reduce to ``three``."""
-        return best_path(np.where(three[:, None] == REDUCED, _log(p8), -np.inf), *self.terms[SS8])
+    def eight(self, p8: Floats) -> Codes:
+        """A state also counts its 3-state class's probability, so that it reduces well."""
+        both = _log(p8) + _log(reduce_probabilities(p8))[:, REDUCED]
+        return best_path(both * _JOINT_WEIGHT, *self.terms[SS8])
 
 
 def _log(probabilities: Floats) -> Scores:

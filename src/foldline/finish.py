@@ -11,7 +11,7 @@ from foldline.decode import Decoder
 from foldline.files import PACKAGE_DATA
 from foldline.prediction import Prediction, TemplateMatch
 from foldline.protein import Protein
-from foldline.states import SS3, SS8, Codes, Floats, reduce_probabilities, spell
+from foldline.states import REDUCED, SS3, SS8, Codes, Floats, reduce_probabilities, spell
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,11 @@ class Estimate:
 
     def decode(self, decoder: Decoder) -> list[tuple[Codes, Floats]]:
         """The states and their confidence features: in 3 states and, if there are 8, in those."""
-        three = decoder.three(self.p3)
-        paths = [(self.p3, three)]
-        if self.p8 is not None:
-            paths.append((self.p8, decoder.eight(self.p8, three)))
+        if self.p8 is None:
+            paths = [(self.p3, decoder.three(self.p3))]
+        else:
+            eight = decoder.eight(self.p8)
+            paths = [(self.p3, REDUCED[eight]), (self.p8, eight)]
         return [(path, confidence_features(p, path, self.doubt)) for p, path in paths]
 
 

@@ -42,10 +42,14 @@ class TemplateMethod:
     ) -> Prediction:
         estimate = word_estimate(protein.sequence, selections, self.words, threads)
         decoder = library_decoder(selections, self.objective)
-        prediction = finish(protein, "templates", estimate, decoder, self.calibration)
-        assert estimate.doubt is not None
-        q3, q8 = (per_cent(estimator(estimate.doubt)) for estimator in self.estimators)
-        return dataclasses.replace(prediction, estimated_q3=q3, estimated_q8=q8)
+        estimate = with_expected_accuracy(estimate, self.estimators[0])
+        return finish(protein, "templates", estimate, decoder, self.calibration)
+
+
+def with_expected_accuracy(estimate: Estimate, estimator: Estimator) -> Estimate:
+    """The paper's estimate in place of the distance. Calibration adds how far the votes agree."""
+    assert estimate.doubt is not None
+    return dataclasses.replace(estimate, doubt=estimator(estimate.doubt))
 
 
 def library_decoder(selections: Sequence[Selection], objective: Objective | None = None) -> Decoder:

@@ -15,7 +15,7 @@ from foldline.protein import Chain
 from foldline.states import REDUCED, SS8, Floats, encode, reduce_probabilities
 from foldline.templates.estimator import Estimator
 from foldline.templates.library import Library, Visibility
-from foldline.templates.method import word_estimate
+from foldline.templates.method import with_expected_accuracy, word_estimate
 from foldline.templates.vote import WordOptions
 from foldline.train.calibrate import calibrate
 
@@ -46,8 +46,10 @@ def train_templates(development: Sequence[Chain], library: Library, out: Path) -
         for chain in tqdm(development, "Searching", unit=" chains", disable=None)
     ]
     distances, *outcomes = greedy_outcomes(cases)
+    estimators = [Estimator.fit(distances, right) for right in outcomes]
+    cases = [(chain, with_expected_accuracy(estimate, estimators[0])) for chain, estimate in cases]
     facts = {
-        "estimators": [dataclasses.asdict(Estimator.fit(distances, right)) for right in outcomes],
+        "estimators": [*map(dataclasses.asdict, estimators)],
         "calibration": calibrate(cases, default_decoder()),
     }
     write_model(out, "templates", facts, {})
