@@ -192,7 +192,7 @@ def sweeps():
     variants = {
         "The paper's values": (None, None),
         **{f"k = {k}": (WordOptions(k=k), None) for k in (1, 2, 5, 10)},
-        **{f"Words of {n}": (WordOptions(length=n), None) for n in (13, 19, 27, 33)},
+        **{f"Words of {n}": (WordOptions(length=n), None) for n in (13, 19, 27)},
         "Equal positional weights": (WordOptions(weights=(1,) * 23), None),
         "Triangular weights": (WordOptions(weights=tuple(12 - distance)), None),
         "The centre alone": (WordOptions(weights=tuple(1 * (distance == 0))), None),

@@ -56,6 +56,14 @@ def test_the_hybrid_runs_its_alternate_only_when_needed(library, tmp_path, monke
         )
 
 
+@pytest.mark.parametrize("before", ["1970-01-01", None])
+def test_templates_without_a_relative_claim_little(library, before):
+    made = foldline.predict(
+        random_sequence(150, 77), method="templates", library=library.path, before=before
+    )
+    assert made.estimated_q3 < 65
+
+
 def test_the_hybrid_with_another_tool(library, file):
     theirs = file(json.dumps({"id": "a", "sequence": "MKTAYIAK", "ss3": "CEEEEEEC"}))
     predictor = foldline.Predictor(method="hybrid", library=library.path, alternate=theirs)

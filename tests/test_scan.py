@@ -17,7 +17,7 @@ from foldline.states import SS8
 from foldline.templates.library import Visibility, write_library
 from foldline.templates.scan import NO_SCORE
 from foldline.templates.scores import DUMMY, LETTERS, SCORES, encode_residues
-from foldline.templates.vote import WordOptions, nearest_words, state_probabilities
+from foldline.templates.vote import PRIOR, WordOptions, nearest_words, state_probabilities
 
 VTML = Path("/usr/share/fasta3/data/VTML_200.mat")
 
@@ -47,7 +47,7 @@ def brute_force(query, chains, options):
                 for offset in np.flatnonzero(word != DUMMY):
                     weight = (2 if offset == half else 1) / len(copies)
                     votes[centre + offset - half, SS8.index(labels[offset])] += weight
-    votes[:, -1] += 1e-6
+    votes += 1e-6 * PRIOR
     return scores, votes / votes.sum(axis=1, keepdims=True)
 
 

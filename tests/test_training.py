@@ -116,7 +116,7 @@ def test_a_users_own_fusion_and_estimator(table, tmp_path):
         foldline.predict(
             query, method="templates", library=library, weights=tmp_path / "templates"
         ).estimated_q3
-        > 99
+        > 95
     )
 
 

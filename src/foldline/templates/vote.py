@@ -17,6 +17,8 @@ from foldline.templates.scores import DUMMY, word_distance
 
 # Query words in one pass over the library: more no longer fit the first-level cache.
 _MOST_WORDS = 512
+# Round shares of the eight states in the PDB: the answer where nothing votes.
+PRIOR = np.array([0.31, 0.04, 0.01, 0.21, 0.01, 0.11, 0.08, 0.23], np.float32)
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,8 @@ def state_probabilities(
 ) -> Floats:
     """The paper's vote (length, 8): neighbours weigh the same, and unresolved counts as coil."""
     votes = vote(words, selections, options, np.ones(words.scores.shape, np.float32))
-    votes[:, COIL] += votes[:, COIL + 1 :].sum(axis=1) + 1e-6  # coil where nothing votes
+    votes[:, COIL] += votes[:, COIL + 1 :].sum(axis=1)
+    votes[:, : COIL + 1] += 1e-6 * PRIOR
     return np.asarray(votes[:, : COIL + 1] / votes[:, : COIL + 1].sum(axis=1, keepdims=True))
 
 

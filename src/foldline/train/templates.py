@@ -47,6 +47,12 @@ def train_templates(development: Sequence[Chain], library: Library, out: Path) -
     ]
     distances, *outcomes = greedy_outcomes(cases)
     estimators = [Estimator.fit(distances, right) for right in outcomes]
+    # Calibration also meets libraries that are nearly empty, as the starter library is.
+    sparse = np.random.default_rng(0).random(len(library.released)) < 0.005
+    for chain in development[::6]:
+        selection = library.select(earlier_than(chain))
+        selection = dataclasses.replace(selection, chains=selection.chains & sparse)
+        cases.append((chain, word_estimate(chain.sequence, [selection], WordOptions())))
     cases = [(chain, with_expected_accuracy(estimate, estimators[0])) for chain, estimate in cases]
     facts = {
         "estimators": [*map(dataclasses.asdict, estimators)],
