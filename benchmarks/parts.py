@@ -2,9 +2,11 @@
 
 import collections
 import dataclasses
+import functools
 import gzip
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -48,11 +50,15 @@ def search():
     residues, paper = sum(map(len, queries)), synthetic_library(110_000)
     words, selection = paper.info()["words"], [paper.select()]
 
-    def scan(threads):
-        for query in queries:
-            nearest_words(encode_residues(query), selection, WordOptions(), threads=threads)
+    def scan(threads, mapper=map):
+        search = functools.partial(
+            nearest_words, selections=selection, options=WordOptions(), threads=threads
+        )
+        list(mapper(search, map(encode_residues, queries)))
 
     one, two = (residues * words / seconds(scan, n, repeats=2) for n in (1, 2))
+    with ThreadPoolExecutor(2) as pool:
+        pooled = residues * words / seconds(scan, 1, pool.map, repeats=2)
     brute = 8 * 2e6 / seconds(_numpy_scan, encode_residues(queries[0][:30]), paper.text[:2_000_000])
     rows = [
         [
@@ -60,7 +66,8 @@ def search():
             f"{one / 1e9:.0f} billion word comparisons a second",
         ],
         ["The same against NumPy brute force", f"{one / brute:,.0f} times"],
-        ["Two threads against one", f"{two / one:.2f} times"],
+        ["Two threads against one, a protein each", f"{pooled / one:.2f} times"],
+        ["Two threads against one, sharing each protein", f"{two / one:.2f} times"],
         [
             "Size of that library, index included",
             f"{paper.path.stat().st_size / words:.1f} bytes a word",
@@ -103,7 +110,7 @@ def libraries():
             ["Open it, checksums included", f"{opening:.3f} s"],
             [
                 f"Label {len(files)} mmCIF entries, against mkdssp",
-                f"{ours:.2f} s against {theirs:.1f} s: {theirs / ours:.0f} times",
+                f"{ours:.2f} s against {theirs:.1f} s: {theirs / ours:.1f} times",
             ],
         ],
     )
