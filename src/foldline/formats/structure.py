@@ -15,10 +15,11 @@ from foldline.states import UNLABELLED
 
 LONGEST_PEPTIDE_BOND = 2.5  # ångström; a longer C-N distance is a chain break
 LOWEST_PLDDT = 70
+_TITLE_SECTION = 20_000  # characters
 _BACKBONE = ("N", "CA", "C", "O")
 _PEPTIDES = (gemmi.PolymerType.PeptideL, gemmi.PolymerType.PeptideD)
 _PREDICTED = re.compile(
-    r"^_ma_qa_metric|^TITLE .*(ALPHAFOLD|ESMFOLD).* PREDICTION|^EXPDTA +THEORETICAL", re.MULTILINE
+    r"^TITLE .*(ALPHAFOLD|ESMFOLD).* PREDICTION|^EXPDTA +THEORETICAL", re.MULTILINE
 )
 
 
@@ -42,7 +43,8 @@ def read_structure(lines: Iterable[str], fallback_entry: str) -> Iterator[Chain]
     polymers = _polymers(structure, fallback_entry)
     states = _assign_states(polymers)
     residues = [residue for polymer in polymers for residue in polymer.residues.values()]
-    lowest = _lowest_trusted_b(structure, residues, bool(_PREDICTED.search(text)))
+    declared = "\n_ma_qa_metric" in text or bool(_PREDICTED.search(text, endpos=_TITLE_SECTION))
+    lowest = _lowest_trusted_b(structure, residues, declared)
     for polymer, assigned in zip(polymers, states, strict=True):
         labels, resolved = ["C"] * len(polymer.sequence), ["0"] * len(polymer.sequence)
         for place, residue in polymer.residues.items():
