@@ -6,14 +6,13 @@ It is `valid` plus library chains that the heads have not seen and that are unre
 test sets. Unlike `valid`, many of those have close relatives in the library.
 """
 
-import hashlib
 import sys
 import tempfile
 from pathlib import Path
 
 from foldline.formats.inputs import read_chains
 from foldline.formats.table import write_chain_table
-from foldline.protein import entry_of
+from foldline.protein import entry_of, sample_order
 from foldline.templates.library import write_library
 from foldline.templates.relatives import find_relatives
 
@@ -37,7 +36,7 @@ def main(data, out):
         for chain in read_chains(data / "library.tsv.gz")
         if chain.released.year >= FIRST_YEAR and 30 <= len(chain.sequence) <= 600
     ]
-    candidates.sort(key=lambda chain: hashlib.sha1(chain.sequence.encode()).digest())
+    candidates.sort(key=sample_order)
     chosen, stretches = [], set()
     with tempfile.TemporaryDirectory() as folder:
         seen = write_library(training + valid, Path(folder, "seen"), [])

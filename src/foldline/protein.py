@@ -1,5 +1,6 @@
 """Proteins to predict and chains of known structure, checked once on the way in."""
 
+import hashlib
 import re
 import string
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from foldline.states import SS3, SS8, UNLABELLED, Floats, as_bytes
 
 MAX_LENGTH = 100_000
 AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
+# The standard residue that each rare letter is predicted as.
+RARE_AS_STANDARD = str.maketrans("BJOUZ", "DLKCE")
 
 _NOT_RESIDUES = str.maketrans("", "", string.whitespace + string.digits + "-.\xa0\u200b\ufeff")
 _COIL_SPELLINGS = str.maketrans(" -_.~LP", "C" * 7)
@@ -115,6 +118,11 @@ def first_difference(sequence: str, other: str) -> str | None:
         if ours != theirs and ours in AMINO_ACIDS and theirs in AMINO_ACIDS:
             return f"position {place} is {theirs}, not {ours}"
     return None
+
+
+def sample_order(chain: Chain) -> bytes:
+    """A sort key that shuffles chains the same way, whatever other chains there are."""
+    return hashlib.sha1(chain.sequence.encode()).digest()
 
 
 def entry_of(chain_id: str) -> str:

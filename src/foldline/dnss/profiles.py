@@ -8,7 +8,7 @@ from scoring_matrices.lib import ScoringMatrix
 
 from foldline.errors import InputError
 from foldline.formats.fasta import Alignment
-from foldline.protein import AMINO_ACIDS
+from foldline.protein import AMINO_ACIDS, RARE_AS_STANDARD
 from foldline.states import Codes, Floats, encode
 
 # Robinson & Robinson (1991), as in BLAST.
@@ -18,14 +18,13 @@ BACKGROUND = np.array([
 ])  # fmt: skip
 _BLOSUM = np.array(ScoringMatrix.from_name("BLOSUM62").shuffle(AMINO_ACIDS + "X"))[:, :-1]
 _UNKNOWN = len(AMINO_ACIDS)
-_RARE = str.maketrans("BJOUZ", "DLKCE")
 _INSERTIONS = str.maketrans("", "", string.ascii_lowercase + ".*")
 _PSEUDOCOUNTS = 10
 
 
 def residue_codes(sequence: str) -> Codes:
     """Places in AMINO_ACIDS; one past the end for X and for gaps."""
-    return np.minimum(encode(sequence.translate(_RARE), AMINO_ACIDS), np.uint8(_UNKNOWN))
+    return np.minimum(encode(sequence.translate(RARE_AS_STANDARD), AMINO_ACIDS), np.uint8(_UNKNOWN))
 
 
 def single_sequence_profile(sequence: str) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldline.errors import InputError
+from foldline.protein import RARE_AS_STANDARD
 from foldline.states import Floats, as_bytes
 
 HEADS = 20
@@ -17,7 +18,7 @@ _START, _END = 0, 2
 _TOKEN_OF = np.zeros(128, np.int64)
 _TOKEN_OF[list(b"LAGVSERTIDPKQNFYMHWCXBUZO")] = np.arange(4, 29)
 # ESM-2 has no J, and saw too few of the other rare letters to have learnt them.
-_TOKEN_OF[list(b"BJOUZ")] = _TOKEN_OF[list(b"DLKCE")]
+_TOKEN_OF[list(RARE_AS_STANDARD)] = _TOKEN_OF[list(RARE_AS_STANDARD.values())]
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ class TemplateMethod:
         self, protein: Protein, selections: Sequence[Selection], threads: int
     ) -> Prediction:
         estimate = word_estimate(protein.sequence, selections, self.words, threads)
-        decoder = library_decoder(selections, self.objective)
+        decoder = Decoder(np.sum([s.counts for s in selections], axis=0), self.objective)
         estimate = with_expected_accuracy(estimate, self.estimators[0])
         return finish(protein, "templates", estimate, decoder, self.calibration)
 
@@ -50,10 +50,6 @@ def with_expected_accuracy(estimate: Estimate, estimator: Estimator) -> Estimate
     """The paper's estimate in place of the distance. Calibration adds how far the votes agree."""
     assert estimate.doubt is not None
     return dataclasses.replace(estimate, doubt=estimator(estimate.doubt))
-
-
-def library_decoder(selections: Sequence[Selection], objective: Objective | None = None) -> Decoder:
-    return Decoder(np.sum([selection.counts for selection in selections], axis=0), objective)
 
 
 def word_estimate(

@@ -17,7 +17,7 @@ from foldline.errors import InputError
 from foldline.finish import default_decoder
 from foldline.formats.inputs import read_chains
 from foldline.models import Network, write_model
-from foldline.protein import Chain, Protein
+from foldline.protein import Chain, Protein, sample_order
 from foldline.states import SS3, Floats, encode, reduce_states
 from foldline.templates.library import write_library
 from foldline.templates.relatives import find_relatives
@@ -68,7 +68,7 @@ def unrelated(proteins: Sequence[Labelled], others: Sequence[Chain]) -> list[Lab
 
 def hold_back(proteins: Sequence[Labelled]) -> tuple[list[Labelled], list[Labelled]]:
     """Training proteins, and a twelfth for validation that has no relative among them."""
-    ordered = sorted(proteins, key=lambda pair: hashlib.sha1(pair[0].sequence.encode()).digest())
+    ordered = sorted(proteins, key=lambda pair: sample_order(pair[0]))
     training = [pair for index, pair in enumerate(ordered) if index % 12]
     validation = unrelated(ordered[::12], [chain for chain, _ in training])
     if len(training) < 2 or not validation:

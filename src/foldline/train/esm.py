@@ -1,7 +1,6 @@
 """Train a head on ESM-2's quantised features."""
 
 import functools
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from foldline.esm.head import sequence_logits
 from foldline.esm.sizes import size_named, windows
 from foldline.finish import Estimate, default_decoder
 from foldline.models import Network, write_model
-from foldline.protein import Chain
+from foldline.protein import Chain, sample_order
 from foldline.train.calibrate import calibrate
 from foldline.train.features import CachedEncoder
 from foldline.train.loop import Schedule, checkpoint_path, export
@@ -43,7 +42,7 @@ def train_head(
     size = size_named(model)
     encoder = CachedEncoder(size)
     # In this order any smaller sample is part of a larger one, and shares its cached features.
-    training = sorted(training, key=lambda chain: hashlib.sha1(chain.sequence.encode()).digest())
+    training = sorted(training, key=sample_order)
     training = training[:most_chains]
 
     def examples(chains: Sequence[Chain]) -> list[Example]:
