@@ -4,6 +4,7 @@ import os
 
 import torch
 from distributed import LocalCluster
+from transformers import AutoConfig, EsmModel
 
 import foldline
 from benchmarks.timing import command, cores, fasta, peptides, proteins, seconds
@@ -11,8 +12,8 @@ from experiments.pages import CACHE
 from experiments.peers import rate, reprof
 from experiments.predictions import chains, library
 from foldline.choices import MODELS
-from foldline.esm.gpu import TorchEncoder
-from foldline.esm.sizes import SIZES
+from foldline.esm.checkpoint import fetch_checkpoint
+from foldline.esm.sizes import SIZES, tokenize
 
 # A cell of the table is left empty if it would take longer than this.
 LONGEST_SECONDS = float(os.environ.get("LONGEST_SECONDS", "inf"))
@@ -65,17 +66,30 @@ def workloads():
     yield "workloads", ["Run", "Protein, warm API", *loads], rows
 
 
+def _transformers_rate(sequences, dtype):
+    model = EsmModel.from_pretrained(
+        fetch_checkpoint(SIZES["large"]).path.parent,
+        config=AutoConfig.from_pretrained(SIZES["large"].repository),
+        add_pooling_layer=False,
+        dtype=dtype,
+    )
+
+    @torch.inference_mode()
+    def forward(some):
+        for sequence in some:
+            model(torch.from_numpy(tokenize(sequence))[None])
+
+    forward(sequences[-1:])
+    return sum(map(len, sequences)) / seconds(forward, sequences)
+
+
 def peers():
     sequences = _unseen(60)
     ours = sum(map(len, sequences)) / _predict(fasta("load", sequences), "fused", "large")[0]
     rows = [["The default run, start-up and templates included", f"{ours:,.0f}", None]]
     torch.set_num_threads(cores())
     for dtype, count in ((torch.float32, 6), (torch.bfloat16, 16)):
-        encoder = TorchEncoder(SIZES["large"], None, "cpu", dtype)
-        encoder(sequences[-1])
-        theirs = sum(map(len, sequences[:count])) / seconds(
-            lambda e=encoder, n=count: [*map(e, sequences[:n])]
-        )
+        theirs = _transformers_rate(sequences[:count], dtype)
         rows.append(
             [
                 f"ESM-2 650M in transformers, {dtype}, forward pass alone",

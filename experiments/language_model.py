@@ -14,6 +14,7 @@ from experiments.predictions import (
     esm,
     fused,
     means,
+    proteins,
     scores,
     templates,
     title,
@@ -104,7 +105,7 @@ def _precision(size):
     sample = list(foldline.read_chains(DATA / "valid.tsv.gz"))[: PRECISION_CHAINS[size]]
     cells = []
     for encoder in (CachedEncoder(head.size), TorchEncoder(head.size, None, "cpu", torch.float32)):
-        made = [head.predict(foldline.Protein(c.id, c.sequence), encoder) for c in sample]
+        made = head.predict(proteins(sample), encoder)
         summary = score(zip(sample, made, strict=True)).summary
         cells.append(f"{summary['pooled_q3']:.2f}/{summary['pooled_q8']:.2f}")
     return [size, f"{summary['residues']:,}", *cells]

@@ -24,7 +24,7 @@ from foldline.combine.hybrid import hybrid
 from foldline.finish import per_cent
 from foldline.states import SS3, SS8, spell
 from foldline.templates.estimator import Estimator, accuracy_curve
-from foldline.templates.method import TemplateMethod, word_estimate
+from foldline.templates.method import TemplateMethod, word_estimates
 from foldline.train.templates import greedy_outcomes
 
 SETS = (*CASP, *YEARS)
@@ -38,8 +38,8 @@ PAPER = [
 
 
 def hybrids(name):
-    pairs = zip(templates(name), esm(name, "large"), strict=True)
-    return [hybrid(ours, lambda other=other: other, THRESHOLD) for ours, other in pairs]
+    others = esm(name, "large")
+    return hybrid(templates(name), lambda places: [others[place] for place in places], THRESHOLD)
 
 
 def _by_residue(name):
@@ -59,7 +59,7 @@ def _by_residue(name):
 @cached()
 def _estimates(name):
     return [
-        word_estimate(protein.sequence, [library().select(visible)], WordOptions())
+        word_estimates([protein.sequence], [library().select(visible)], WordOptions())[0]
         for protein, visible in jobs(name)
     ]
 
@@ -183,7 +183,7 @@ def _with_share(share):
     for protein, visible in jobs(YEARS[-1]):
         selection = library().select(visible)
         selection = dataclasses.replace(selection, chains=selection.chains & kept)
-        made.append(method.predict(protein, [selection], threads=1))
+        made += method.predict([protein], [selection], threads=1)
     return means(accuracies(YEARS[-1], made))
 
 

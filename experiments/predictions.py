@@ -55,6 +55,10 @@ def chains(name):
     return list(foldline.read_chains(path))[HELD_BACK]
 
 
+def proteins(labelled):
+    return [foldline.Protein(chain.id, chain.sequence) for chain in labelled]
+
+
 @functools.cache
 def library():
     path = CACHE / "library.fllib"
@@ -82,8 +86,7 @@ def templates(name, words=None, objective=None):
 @cached("head-*")
 def esm(name, size):
     head = Head.shipped(size)
-    encoder = CachedEncoder(head.size)
-    return [head.predict(foldline.Protein(c.id, c.sequence), encoder) for c in chains(name)]
+    return head.predict(proteins(chains(name)), CachedEncoder(head.size))
 
 
 @cached("fusion.*")
@@ -97,9 +100,8 @@ def evidence(name, exhaustive):
 @cached("head-*", "fusion.*")
 def fused(name, size, exhaustive=False):
     fusion = Fusion(Head.shipped(size))
-    encoder = CachedEncoder(fusion.head.size)
-    pairs = zip(jobs(name), evidence(name, exhaustive), strict=True)
-    return [fusion.predict(protein, encoder, found) for (protein, _), found in pairs]
+    logits = fusion.head.logits([c.sequence for c in chains(name)], CachedEncoder(fusion.head.size))
+    return list(map(fusion.predict, proteins(chains(name)), logits, evidence(name, exhaustive)))
 
 
 def scores(name, predictions):

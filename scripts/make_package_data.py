@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from foldline.decode import count_structure
-from foldline.esm.encoder import fetch_checkpoint
+from foldline.esm.checkpoint import fetch_checkpoint
 from foldline.esm.sizes import SIZES
 from foldline.files import PACKAGE_DATA
 from foldline.formats.inputs import read_chains
@@ -41,7 +41,7 @@ def counts(training):
 def channels(training):
     sample = [chain.sequence for chain in read_chains(training)][::400]
     for name, size in SIZES.items():
-        measured = measure_channels(fetch_checkpoint(size), size, sample)
+        measured = measure_channels(fetch_checkpoint(size), sample)
         np.save(PACKAGE_DATA / f"channels-{name}.npy", measured.astype(np.float16))
 
 

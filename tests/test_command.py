@@ -12,7 +12,7 @@ import pytest
 from distributed import Client, LocalCluster
 from support import COMMAND, TINY, UBIQUITIN, fasta_text, random_sequence, run
 
-from foldline.esm.encoder import fetch_checkpoint
+from foldline.esm.checkpoint import fetch_checkpoint
 from foldline.esm.sizes import SIZES
 
 MANY = fasta_text(random_sequence(120, seed) for seed in range(400))
@@ -182,7 +182,7 @@ print(foldline.predict("MKTAYIAK", model="tiny", device="cpu").ss3, "torch" in s
 
 
 def test_two_fetches_at_once_then_offline_read_only_and_without_torch(tmp_path):
-    shutil.copy(fetch_checkpoint(SIZES["tiny"]), tmp_path)
+    shutil.copy(fetch_checkpoint(SIZES["tiny"]).path, tmp_path)
     env = os.environ | {"FOLDLINE_CACHE": str(tmp_path / "cache")}
     fetches = [start("model", "fetch", "tiny", "--checkpoint", tmp_path, env=env) for _ in range(2)]
     assert [process.wait() for process in fetches] == [0, 0]

@@ -1,5 +1,6 @@
 import itertools
 import json
+import random
 
 import numpy as np
 import pytest
@@ -62,6 +63,19 @@ def test_templates_without_a_relative_claim_little(library, before):
         random_sequence(150, 77), method="templates", library=library.path, before=before
     )
     assert made.estimated_q3 < 65
+
+
+@pytest.mark.parametrize("method", ["templates", "hybrid", "fused"])
+def test_short_sequences_give_the_same_together_as_alone(library, method):
+    dice = random.Random(0)
+    pieces = [UBIQUITIN[dice.randrange(60) :][: dice.randint(1, 40)] for _ in range(40)]
+    sequences = [*pieces, random_sequence(600), "M", *pieces[:3]]
+    one, other = (
+        foldline.Predictor(method=method, model="tiny", library=library.path, device="cpu")
+        for _ in range(2)
+    )
+    for together in one.predict_many(sequences):
+        assert jsonl(together) == jsonl(other.predict(together.protein))
 
 
 def test_the_hybrid_with_another_tool(library, file):

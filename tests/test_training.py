@@ -11,9 +11,11 @@ import foldline
 from foldline.dnss.profiles import single_sequence_profile
 from foldline.formats.table import write_chain_table
 from foldline.models import Network
+from foldline.protein import Chain
 from foldline.train.belief import BoltzmannMachine
 from foldline.train.loop import Schedule, export, fit
-from foldline.train.networks import Head
+from foldline.train.muon import orthogonal
+from foldline.train.networks import Ensemble, Head, softened, structure_loss, targets
 
 VISIBLE = torch.tensor(list(itertools.product([0.0, 1.0], repeat=4)))
 HIDDEN = VISIBLE[:8, 1:]
@@ -43,10 +45,13 @@ def test_contrastive_divergence_against_the_exact_likelihood():
     )  # independent units reach -2.77; the limit is -0.69
 
 
-def test_a_resumed_fit_equals_an_unbroken_one(tmp_path):
+@pytest.mark.parametrize("muon", [False, True])
+def test_a_resumed_fit_equals_an_unbroken_one(tmp_path, muon):
     def train(name, fail_at=None):
         torch.manual_seed(0)
-        network = torch.nn.Sequential(torch.nn.Dropout(), torch.nn.Linear(4, 1))
+        network = torch.nn.Sequential(
+            torch.nn.Dropout(), torch.nn.Linear(4, 3), torch.nn.Linear(3, 1)
+        )
         steps = itertools.count()
 
         def loss(row):
@@ -62,7 +67,7 @@ def test_a_resumed_fit_equals_an_unbroken_one(tmp_path):
             lambda dice: dice.permutation(16),
             loss,
             score,
-            Schedule(3, 0.01),
+            Schedule(3, 0.01, muon=muon),
             tmp_path / name,
         )
         return network[1].weight.tolist(), next(steps)
@@ -72,8 +77,28 @@ def test_a_resumed_fit_equals_an_unbroken_one(tmp_path):
     assert train("broken") == (train("whole")[0], 32)
 
 
+@pytest.mark.parametrize("shape", [(8, 30), (30, 8)])
+def test_muons_updates_are_nearly_the_orthogonal_factor(shape):
+    matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    torch.testing.assert_close(
+        left.T @ orthogonal(matrix) @ right.T, torch.eye(8), atol=0.33, rtol=0
+    )
+
+
+def test_the_loss_by_hand():
+    chain = Chain("a", "MKT", "G?E", "110")
+    wanted, logits = targets(chain), np.log([[2, 4, 2, 1, 1, 2, 2, 2, 3]] * 3, dtype=np.float32)
+    # G, and helix; nothing is known of the other two states. Two are resolved, and one is not.
+    expected = -np.log([4 / 16, 8 / 16, 1 / 4, 1 / 4, 3 / 4]).sum() / 3
+    assert structure_loss(torch.tensor(logits), torch.tensor(wanted)) == pytest.approx(expected)
+    soft = softened(wanted, logits, 0.5)
+    np.testing.assert_allclose(soft[0, [0, 1, 8, 9]], [1 / 16, 5 / 8, 5 / 8, 3 / 8], rtol=1e-5)
+    assert not soft[1:, :8].any()
+
+
 def test_the_exported_head_equals_torch():
-    head, features = Head(16, 8, 0.1).eval(), torch.randn(1, 77, 16)
+    head, features = Ensemble([Head(16, 8, 0.1) for _ in range(2)]).eval(), torch.randn(1, 77, 16)
     np.testing.assert_allclose(
         Network(export(head, 16))(features[0].numpy()), head(features)[0].detach(), atol=5e-3
     )
@@ -83,8 +108,7 @@ def test_the_exported_head_equals_torch():
 def table(tmp_path):
     """Chains that are all strand, which no shipped model would predict."""
     chains = [
-        dataclasses.replace(c, states="E" * len(c.states), resolved="1" * len(c.states))
-        for c in random_chains(40)
+        dataclasses.replace(c, states="E" * len(c.states), resolved="") for c in random_chains(40)
     ]
     write_chain_table(chains, tmp_path / "chains.tsv")
     return chains, tmp_path / "chains.tsv"
@@ -93,7 +117,16 @@ def table(tmp_path):
 def test_a_users_own_head(table, tmp_path):
     out = tmp_path / "head.flmodel"
     run("train", "esm", table[1], "--valid", table[1], "--model", "tiny", "--epochs", 8, "-o", out)
-    assert foldline.predict(UBIQUITIN, method="esm", weights=out).ss3.count("E") > 70
+    made = foldline.predict(UBIQUITIN, method="esm", weights=out)
+    assert made.ss3.count("E") > 70
+    assert made.disorder.max() < 0.1
+    options = ("--model", "tiny", "--epochs", 8, "--teacher", "tiny", "--members", 2)
+    run("train", "esm", table[1], "--valid", table[1], *options, "-o", tmp_path / "taught")
+    plain, taught = (
+        foldline.predict(table[0][0].sequence, method="esm", weights=path).p3[:, 1].mean()
+        for path in (out, tmp_path / "taught")
+    )
+    assert 0.4 < taught < plain - 0.1
 
 
 def test_a_users_own_fusion_and_estimator(table, tmp_path):

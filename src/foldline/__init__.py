@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from foldline.decode import Objective as Objective
     from foldline.errors import FoldlineError as FoldlineError
     from foldline.errors import InputError as InputError
-    from foldline.esm.encoder import fetch_model as fetch_model
+    from foldline.esm.converted import fetch_model as fetch_model
     from foldline.formats.inputs import read as read
     from foldline.formats.inputs import read_chains as read_chains
     from foldline.prediction import Prediction as Prediction
@@ -27,14 +27,14 @@ if TYPE_CHECKING:
     from foldline.templates.sources import build_library as build_library
     from foldline.templates.vote import WordOptions as WordOptions
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that `foldline --help` does not wait for NumPy and Numba.
 _MODULES = {
     "batch.run": ("predict_files", "write"),
     "decode": ("Objective",),
     "errors": ("FoldlineError", "InputError"),
-    "esm.encoder": ("fetch_model",),
+    "esm.converted": ("fetch_model",),
     "formats.inputs": ("read", "read_chains"),
     "prediction": ("Prediction",),
     "predictor": ("Predictor", "predict"),

@@ -14,7 +14,7 @@ from foldline.settings import Settings
 
 # Seconds of work a task at the most, so that scheduling costs little and a lost task too.
 _TASK_RESIDUES = {"tiny": 3000, "small": 2000}
-_DEFAULT_TASK_RESIDUES, _GPU_TASK_RESIDUES = 1000, 32_000
+_DEFAULT_TASK_RESIDUES, _GPU_TASK_RESIDUES = 1000, 16_000
 _TASKS_A_THREAD = 4
 _SECONDS_BETWEEN_COUNTS = 5
 

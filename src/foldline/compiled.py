@@ -7,16 +7,28 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.codegen import get_host_cpu_features
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def kernel(function: _Function) -> _Function:
+def kernel(function: _Function, **options: object) -> _Function:
     """Compile on first use, release the GIL, and keep the machine code for later runs."""
     try:
-        return cast(_Function, numba.njit(nogil=True, cache=True)(function))
+        return cast(_Function, numba.njit(nogil=True, cache=True, **options)(function))
     except RuntimeError:  # neither the package nor the home folder can be written
-        return cast(_Function, numba.njit(nogil=True)(function))
+        return cast(_Function, numba.njit(nogil=True, **options)(function))
+
+
+def float_kernel(function: _Function) -> _Function:
+    """For finite numbers only. Sums may be reordered, which lets them run in vector lanes."""
+    return kernel(function, fastmath=True, error_model="numpy")
+
+
+def has_feature(name: str) -> bool:
+    """Whether the processor that Numba compiles for has this feature, as LLVM names it."""
+    features = numba.config.CPU_FEATURES
+    return f"+{name}" in (get_host_cpu_features() if features is None else features).split(",")
 
 
 @functools.cache

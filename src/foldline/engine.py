@@ -2,14 +2,11 @@
 
 import dataclasses
 import functools
+import itertools
 import threading
-from collections import OrderedDict
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from foldline.combine.fusion import Evidence, Fusion
 from foldline.combine.hybrid import hybrid
@@ -18,11 +15,11 @@ from foldline.dnss.sources import ProfileSource
 from foldline.errors import InputError
 from foldline.esm.device import resolve_device
 from foldline.esm.encoder import Encoder
-from foldline.esm.head import Encode, Head
-from foldline.esm.sizes import windows
+from foldline.esm.head import Head
 from foldline.formats.predictions import PredictionSet
 from foldline.prediction import Prediction
 from foldline.protein import Protein
+from foldline.recent import Recent
 from foldline.settings import Settings
 from foldline.states import Floats
 from foldline.templates.library import Library, Selection, Visibility
@@ -32,10 +29,6 @@ if TYPE_CHECKING:
     from foldline.esm.gpu import TorchEncoder
 
 Job = tuple[Protein, Visibility]
-
-# Results are kept for this many recent residues, so that a repeated sequence is computed once.
-_REMEMBERED_RESIDUES = 600_000
-_RESIDUES_OF_OVERHEAD = 40
 
 
 class Engine:
@@ -60,7 +53,7 @@ class Engine:
         self._selections = functools.lru_cache(maxsize=4)(self._select)
         self._encoder: Encoder | TorchEncoder | None = None
         self._loading = threading.Lock()
-        self._recent = _Recent()
+        self._recent = Recent()
 
     @property
     def encoder(self) -> "Encoder | TorchEncoder":
@@ -81,46 +74,48 @@ class Engine:
             self.alternates.of(protein.id, protein.sequence)
 
     def run(self, jobs: Sequence[Job], threads: int = 1) -> list[Prediction]:
-        """``threads`` work within each protein."""
+        """``threads`` share the work on these jobs."""
 
-        def encode(window: str) -> Floats:
-            return ready[window].astype(np.float32) if ready else self.encoder(window, threads)
+        def compute(places: Iterable[int]) -> list[Prediction]:
+            return self._predict([jobs[place] for place in places], self.settings.method, threads)
 
-        ready = {}
-        if self.device == "cuda" and self.settings.method != "hybrid":
-            assert not isinstance(self.encoder, Encoder)
-            sequences = [protein.sequence for protein, _ in jobs]
-            ready = self.encoder.encode_all(s[w] for s in sequences for w in windows(len(s)))
-        return [self._once(job, encode, threads) for job in jobs]
-
-    def _once(self, job: Job, encode: Encode, threads: int) -> Prediction:
-        protein, visibility = job
-        compute = functools.partial(self._predict, protein, visibility, encode, threads)
         if self.settings.uses("dnss") or isinstance(self.settings.alternate, Path):
-            return compute()  # these depend on more than the sequence
-        shared = self._recent.get(protein.sequence, visibility, compute)
-        return dataclasses.replace(shared, protein=protein)
+            return compute(range(len(jobs)))  # these depend on more than the sequence
+        shared = self._recent.get([(protein.sequence, seen) for protein, seen in jobs], compute)
+        return [dataclasses.replace(p, protein=job[0]) for p, job in zip(shared, jobs, strict=True)]
 
-    def _predict(
-        self, protein: Protein, visibility: Visibility, encode: Encode, threads: int
-    ) -> Prediction:
-        def by(method: str | Path) -> Prediction:
-            match method:
-                case "esm":
-                    return self.head.predict(protein, encode)
-                case "dnss":
-                    return self.dnss.predict(protein)
-                case "templates":
-                    return self.templates.predict(protein, self._selections(visibility), threads)
-                case "fused":
-                    evidence = Evidence.gather(protein.sequence, self._selections(visibility))
-                    return self.fusion.predict(protein, encode, evidence)
-                case "hybrid":
-                    alternate = functools.partial(by, self.settings.alternate)
-                    return hybrid(by("templates"), alternate, self.settings.threshold)
-            return self.alternates.of(protein.id, protein.sequence)
+    def _predict(self, jobs: Sequence[Job], method: str | Path, threads: int) -> list[Prediction]:
+        def encode(sequences: Iterable[str]) -> Iterator[Floats]:
+            return self.encoder(sequences, threads)
 
-        return by(self.settings.method)
+        def alternate(places: list[int]) -> list[Prediction]:
+            return self._predict([jobs[i] for i in places], self.settings.alternate, threads)
+
+        proteins = [protein for protein, _ in jobs]
+        match method:
+            case "esm":
+                return self.head.predict(proteins, encode)
+            case "fused":
+                found = self.head.logits([protein.sequence for protein in proteins], encode)
+                return [self._fuse(*job, logits) for job, logits in zip(jobs, found, strict=True)]
+            case "templates":
+                return [
+                    prediction
+                    for seen, group in itertools.groupby(jobs, lambda job: job[1])
+                    for prediction in self.templates.predict(
+                        [protein for protein, _ in group], self._selections(seen), threads
+                    )
+                ]
+            case "hybrid":
+                templates = self._predict(jobs, "templates", threads)
+                return hybrid(templates, alternate, self.settings.threshold)
+            case "dnss":
+                return [self.dnss.predict(protein) for protein in proteins]
+        return [self.alternates.of(protein.id, protein.sequence) for protein in proteins]
+
+    def _fuse(self, protein: Protein, visibility: Visibility, logits: Floats) -> Prediction:
+        evidence = Evidence.gather(protein.sequence, self._selections(visibility))
+        return self.fusion.predict(protein, logits, evidence)
 
     def _select(self, visibility: Visibility) -> list[Selection]:
         return [library.select(visibility) for library in self.libraries]
@@ -133,32 +128,3 @@ def _head(settings: Settings) -> Head:
     if settings.model not in (None, head.size.name):
         raise InputError(f"{own} was trained on the {head.size.name} model. Leave --model out.")
     return head
-
-
-class _Recent:
-    """Recent results, and those under way, by sequence."""
-
-    def __init__(self) -> None:
-        self._results: OrderedDict[tuple[str, Visibility], Future[Prediction]] = OrderedDict()
-        self._residues = 0
-        self._lock = threading.Lock()
-
-    def get(
-        self, sequence: str, visibility: Visibility, compute: Callable[[], Prediction]
-    ) -> Prediction:
-        key, mine = (sequence, visibility), Future[Prediction]()
-        with self._lock:
-            result = self._results.setdefault(key, mine)
-            self._results.move_to_end(key)
-            self._residues += (len(sequence) + _RESIDUES_OF_OVERHEAD) * (result is mine)
-            while self._residues > _REMEMBERED_RESIDUES:
-                (oldest, _), _ = self._results.popitem(last=False)
-                self._residues -= len(oldest) + _RESIDUES_OF_OVERHEAD
-        if result is not mine:
-            # A failure, such as an interrupted download, is tried again and not remembered.
-            return compute() if result.exception() else result.result()
-        try:
-            mine.set_result(compute())
-        except BaseException as error:
-            mine.set_exception(error)
-        return mine.result()

@@ -21,8 +21,8 @@ from foldline.templates.locate import Name, check_dates
 from foldline.templates.vote import WordOptions
 
 # Residues in one task: few on a processor, to share work evenly; enough to fill a GPU.
-_TASK_RESIDUES = {"cpu": 100, "cuda": 32_000}
-_TASKS_AHEAD = {"cpu": 16, "cuda": 1}
+_TASK_RESIDUES = {"cpu": 200, "cuda": 16_000}
+_TASKS_AHEAD = {"cpu": 8, "cuda": 1}
 
 
 class Predictor:
@@ -85,14 +85,12 @@ class Predictor:
 
             yield from run_on_cluster(self.scheduler, self.settings, jobs)
             return
-        jobs = iter(jobs)
-        first = list(itertools.islice(jobs, 2))
-        # A lone protein gets all threads. It too runs in the pool, so that Ctrl-C is heard.
-        work = functools.partial(self.engine.run, threads=self.threads if len(first) < 2 else 1)
         device = self.engine.device
-        tasks = batched(
-            itertools.chain(first, jobs), lambda job: len(job[0].sequence), _TASK_RESIDUES[device]
-        )
+        tasks = batched(jobs, lambda job: len(job[0].sequence), _TASK_RESIDUES[device])
+        # Fewer tasks than threads share them out. Even one runs in the pool, so Ctrl-C is heard.
+        first = list(itertools.islice(tasks, self.threads))
+        work = functools.partial(self.engine.run, threads=self.threads // max(len(first), 1))
+        tasks = itertools.chain(first, tasks)
         pool = ThreadPoolExecutor(self.threads)
         try:
             ahead = self.threads * _TASKS_AHEAD[device] + 1

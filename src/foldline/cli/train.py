@@ -52,14 +52,29 @@ def _prepare(out: Path, *inputs: Path | None, needs_torch: bool = True) -> None:
 )
 @click.option("--model", type=click.Choice(choices.MODELS), help="Default: large.")
 @click.option("--most-chains", type=click.IntRange(1), metavar="N", help="Train on a fixed sample.")
+@click.option("--members", type=click.IntRange(1, 10), metavar="N", help="Average N networks.")
+@click.option(
+    "--teacher", metavar="SIZE|FILE", help="A shipped head, or your own, to learn from as well."
+)
 @_EPOCHS
 @_SEED
 @_OUTPUT
-def esm(training: Path, valid: Path, development: Path | None, out: Path, **options: Any) -> None:
+def esm(
+    training: Path,
+    valid: Path,
+    development: Path | None,
+    teacher: str | None,
+    out: Path,
+    **options: Any,
+) -> None:
     """Train a head on chains with 8 states."""
-    _prepare(out, training, valid, development)
+    own = Path(teacher) if teacher and teacher not in choices.MODELS else None
+    _prepare(out, training, valid, development, own)
+    from foldline.esm.head import Head
     from foldline.train.esm import train_head
 
+    if teacher:
+        options["teacher"] = Head(own) if own else Head.shipped(teacher)
     chains, held = (list(foldline.read_chains(path)) for path in (training, valid))
     calibration = list(foldline.read_chains(development)) if development else None
     train_head(chains, held, out, development=calibration, **given(options))

@@ -8,7 +8,7 @@ import numpy as np
 
 from foldline.calibration import Calibration
 from foldline.combine.evidence import template_evidence
-from foldline.esm.head import Encode, Head
+from foldline.esm.head import Head
 from foldline.esm.sizes import blend, windows
 from foldline.finish import Estimate, default_decoder, finish
 from foldline.models import Model, Network, shipped
@@ -53,7 +53,7 @@ class Fusion:
         fitted = model.facts["calibrations"].get(head.size.name)
         self.calibration = Calibration(**fitted) if fitted else head.calibration
 
-    def predict(self, protein: Protein, encode: Encode, evidence: Evidence) -> Prediction:
-        estimate = evidence.fuse(self.head.logits(protein.sequence, encode), self.network)
+    def predict(self, protein: Protein, logits: Floats, evidence: Evidence) -> Prediction:
+        estimate = evidence.fuse(logits, self.network)
         calibration = self.calibration if estimate.templates else self.head.calibration
         return finish(protein, "fused", estimate, default_decoder(), calibration)

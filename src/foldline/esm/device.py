@@ -10,7 +10,7 @@ from foldline.errors import InputError
 def resolve_device(device: str) -> str:
     if device == "cpu":
         return device
-    if _has_driver() and find_spec("torch") and find_spec("transformers"):
+    if _has_driver() and find_spec("torch"):
         import torch
 
         if torch.cuda.is_available():

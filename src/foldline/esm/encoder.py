@@ -1,140 +1,87 @@
-"""Fetch an ESM-2 checkpoint, convert it once, and run it on the processor."""
+"""ESM-2 on the processor, with its matrix products in 8 bits."""
 
 import functools
-import logging
-import os
-import shutil
-import tempfile
-import threading
+import itertools
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
-from xxhash import xxh3_64_hexdigest
+from safetensors.numpy import load_file
 
-from foldline.errors import DownloadError, StoredFileError
-from foldline.esm.sizes import Size, size_named, tokenize
-from foldline.files import PACKAGE_DATA, cache_folder
-from foldline.runtime import Session, open_session
+from foldline.esm import rows
+from foldline.esm.attention import attend, empty_heads
+from foldline.esm.convert import VECTORS
+from foldline.esm.converted import fetch_converted
+from foldline.esm.products import Variant, best_variant
+from foldline.esm.sizes import HEADS, Pack, Size
+from foldline.esm.vectors import LANES
+from foldline.parallel import batched
+from foldline.states import Floats
 
-CHECKPOINT = "model.safetensors"
-# Raise this when the graph changes, so that graphs in users' caches are not reused.
-_GRAPH_VERSION = 1
-
-log = logging.getLogger(__name__)
+# Short sequences are packed up to this many tokens, so that they share each read of the weights.
+_PACK_TOKENS = 256
+# Rows go through a layer in parts: enough to keep the processor busy, few enough for its caches.
+_FEWEST_ROWS, _MOST_ROWS = 32, 256
 
 
 class Encoder:
-    """ESM-2's last layer for one window of a sequence. Safe to call from several threads."""
+    """Safe to call from several threads. A result depends on its own sequence alone."""
 
-    def __init__(self, size: Size, checkpoint_folder: Path | None = None) -> None:
-        self._graph = fetch_graph(size, checkpoint_folder)
-        self._sessions: dict[int, Session] = {}
-        self._opening = threading.Lock()
+    def __init__(
+        self, size: Size, checkpoint_folder: Path | None = None, variant: Variant | None = None
+    ) -> None:
+        variant = variant or best_variant()
+        folder = fetch_converted(size, variant, checkpoint_folder)
+        self._layers = size.layers
+        self._vectors = load_file(folder / VECTORS)
+        self._multiply = variant.products(folder, size)
+        cosines, sines = np.cos(self._vectors["angles"]), np.sin(self._vectors["angles"])
+        self._turns = np.stack([np.dstack([cosines, cosines]), np.dstack([-sines, sines])], axis=1)
+        # Once glibc has freed a block this large it keeps smaller ones for reuse. Otherwise each
+        # product faults in fresh pages, which takes a fifth of the time.
+        np.empty(30 << 20, np.uint8)
 
-    def __call__(self, sequence: str, threads: int = 1) -> NDArray[np.float32]:
-        # One sequence a call: the activations' scale is set per call.
-        (features,) = self._session(threads).run(None, {"tokens": tokenize(sequence)[None]})
-        return np.asarray(features[0, 1:-1])
+    def __call__(self, sequences: Iterable[str], threads: int = 1) -> Iterator[Floats]:
+        """The last layer for each sequence, none longer than the context."""
+        for batch in batched(sequences, lambda sequence: len(sequence) + 2, _PACK_TOKENS):
+            pack = Pack.of(batch)
+            yield from pack.residues(self._forward(pack, threads))
 
-    def _session(self, threads: int) -> Session:
-        with self._opening:
-            if threads not in self._sessions:
-                self._sessions[threads] = open_session(self._graph, threads)
-            return self._sessions[threads]
+    def _forward(self, pack: Pack, threads: int) -> Floats:
+        stream = self._vectors["embeddings"][pack.tokens]
+        # A layer reads the heads that the one before wrote, while it writes the next ones.
+        heads = [empty_heads(len(stream), stream.shape[1] // HEADS) for _ in range(2)]
 
+        def advance(layer: int, part: slice) -> None:
+            """From the attention of the layer before up to this one's: rows meet only there."""
+            own = stream[part]
+            if layer:
+                attended = attend(heads[(layer - 1) % 2], pack.starts, part.start, part.stop)
+                rows.add(self._product(layer - 1, "attention_out", rows.quantise(attended)), own)
+                widened = self._normalised_product(layer - 1, "feed_forward", own)
+                hidden = rows.quantised_gelu(widened)
+                rows.add(self._product(layer - 1, "feed_forward_out", hidden), own)
+            if layer < self._layers:
+                projected = self._normalised_product(layer, "attention", own)
+                rows.turn_into_heads(
+                    projected, self._turns, pack.positions[part], heads[layer % 2], part.start
+                )
 
-def fetch_model(size: str, *, checkpoint: str | os.PathLike[str] | None = None) -> Path:
-    """Make a model ready for offline use on any processor, and return the cache folder."""
-    model, folder = size_named(size), Path(checkpoint) if checkpoint else None
-    cached = cache_folder() / "checkpoints" / size / CHECKPOINT
-    if cached.exists() and cached.stat().st_size != model.download_bytes:
-        cached.unlink()
-    for bits in (8, 7):
-        path = graph_path(model, bits)
-        if path.parent.exists() and not _is_whole(path):
-            shutil.rmtree(path.parent)
-        fetch_graph(model, folder, bits)
-    return cache_folder()
+        threads = max(min(threads, len(stream) // _FEWEST_ROWS), 1)
+        count = -(-len(stream) // (threads * _MOST_ROWS)) * threads
+        edges = [round(index * len(stream) / count / LANES) * LANES for index in range(count)]
+        parts = list(itertools.starmap(slice, itertools.pairwise([*edges, len(stream)])))
+        with ThreadPoolExecutor(threads) as pool:
+            for layer in range(self._layers + 1):
+                list((pool.map if threads > 1 else map)(functools.partial(advance, layer), parts))
+        return rows.normalise(stream, self._vectors["last_norm"])
 
+    def _normalised_product(self, layer: int, block: str, stream: Floats) -> rows.Product:
+        normalised = rows.normalise(stream, self._vectors[f"{layer}.{block}_norm"])
+        return self._product(layer, f"{block}_in", rows.quantise(normalised))
 
-def _sizes(graph: Path) -> str:
-    """The graph's checksum and its weights' size: reading all weights would slow each start."""
-    return f"{xxh3_64_hexdigest(graph.read_bytes())} {graph.with_suffix('.weights').stat().st_size}"
-
-
-def _is_whole(graph: Path) -> bool:
-    try:
-        return graph.with_suffix(".sizes").read_text() == _sizes(graph)
-    except FileNotFoundError:
-        return False
-
-
-def graph_path(size: Size, bits: int) -> Path:
-    return cache_folder() / "models" / f"{size.name}-v{_GRAPH_VERSION}-{bits}bit" / "encoder.onnx"
-
-
-def fetch_graph(size: Size, checkpoint_folder: Path | None = None, bits: int | None = None) -> Path:
-    """The cached int8 graph, downloaded and converted first if need be."""
-    bits = bits or safe_weight_bits()
-    path = graph_path(size, bits)
-    if path.parent.exists():
-        if not _is_whole(path):
-            raise StoredFileError(
-                f"{path.parent} is incomplete or damaged. Run `foldline model fetch {size.name}`."
-            )
-        return path
-    from foldline.esm.graph import write_graph
-
-    checkpoint = fetch_checkpoint(size, checkpoint_folder)
-    log.info("Converting the %s model to %d bits; this happens once.", size.name, bits)
-    channels = np.load(PACKAGE_DATA / f"channels-{size.name}.npy").astype(np.float32)
-    path.parent.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent.parent) as scratch:
-        folder = Path(scratch, "graph")
-        folder.mkdir()
-        write_graph(checkpoint, size, folder / path.name, weight_bits=bits, channels=channels)
-        (folder / path.name).with_suffix(".sizes").write_text(_sizes(folder / path.name))
-        try:
-            folder.rename(path.parent)
-        except OSError:
-            if not _is_whole(path):  # otherwise another process finished first
-                raise
-    return path
-
-
-def fetch_checkpoint(size: Size, folder: Path | None = None) -> Path:
-    """The checkpoint in ``folder``, or else the hub's at the pinned revision."""
-    path = (folder or cache_folder() / "checkpoints" / size.name) / CHECKPOINT
-    if folder is None and not path.exists():
-        _download(size, path.parent)
-    if not path.exists() or path.stat().st_size != size.download_bytes:
-        raise StoredFileError(
-            f"{path} is missing, cut short or not the {size.name} model: expected the "
-            f"{size.download_bytes:,} bytes of {size.repository}. "
-            f"Run `foldline model fetch {size.name}`."
-        )
-    return path
-
-
-def _download(size: Size, folder: Path) -> None:
-    from huggingface_hub import hf_hub_download
-
-    log.info("Downloading %s (%.0f MB) to %s.", size.repository, size.download_bytes / 1e6, folder)
-    try:
-        hf_hub_download(size.repository, CHECKPOINT, revision=size.revision, local_dir=folder)
-    except Exception as error:  # the hub client passes on its HTTP library's own errors
-        raise DownloadError(
-            f"Could not download {size.repository}: {error}\nOn a machine without a network, "
-            f"run `foldline model fetch {size.name}` elsewhere and copy {cache_folder()} here."
-        ) from error
-
-
-@functools.cache
-def safe_weight_bits() -> int:
-    """8, or 7 where pairs of 8-bit products saturate 16 bits (x86 without VNNI)."""
-    session = open_session(PACKAGE_DATA / "saturation-probe.onnx")
-    activations = np.full((4, 64), 255, np.uint8)
-    weights = np.full((64, 16), 127, np.int8)
-    (sums,) = session.run(None, {"activations": activations, "weights": weights})
-    return 8 if (sums == 255 * 127 * 64).all() else 7
+    def _product(self, layer: int, name: str, inputs: rows.Quantised) -> rows.Product:
+        codes, ranges = inputs
+        key = f"{layer}.{name}"
+        return self._multiply(key, codes), ranges, self._vectors[key]

@@ -1,22 +1,30 @@
-"""ESM-2 through torch, in batches. It is meant for a GPU, but runs on any torch device."""
+"""ESM-2 through torch. It is meant for a GPU, but runs on any torch device."""
 
+import itertools
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
-import transformers
-from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.attention.varlen import varlen_attn
 
 from foldline.errors import FoldlineError
-from foldline.esm.encoder import fetch_checkpoint
-from foldline.esm.sizes import CONTEXT, HEADS, Size, tokenize
+from foldline.esm.checkpoint import Checkpoint, fetch_checkpoint
+from foldline.esm.sizes import HEADS, NORM_EPSILON, Pack, Size
+from foldline.parallel import batched
+from foldline.states import Floats
 
-_PAD, _MASK, _VOCABULARY = 1, 32, 33
+# From Ampere on, one call attends within all the sequences of a pack.
+_FLASH_ATTENTION = (8, 0)
 
 
 class TorchEncoder:
+    """Threads take turns at the device, and do their other work in between."""
+
     def __init__(
         self,
         size: Size,
@@ -24,61 +32,91 @@ class TorchEncoder:
         device: str = "cuda",
         dtype: torch.dtype = torch.float16,
     ) -> None:
-        config = transformers.EsmConfig.from_dict(
-            {
-                "vocab_size": _VOCABULARY,
-                "pad_token_id": _PAD,
-                "mask_token_id": _MASK,
-                "hidden_size": size.width,
-                "intermediate_size": 4 * size.width,
-                "num_hidden_layers": size.layers,
-                "num_attention_heads": HEADS,
-                "max_position_embeddings": CONTEXT + 4,
-                "position_embedding_type": "rotary",
-                "layer_norm_eps": 1e-5,
-                "emb_layer_norm_before": False,
-                "token_dropout": True,
-            }
-        )
-        # The checkpoint's masked-language head is left unused, which transformers would report.
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        folder = fetch_checkpoint(size, checkpoint_folder).parent
-        model = transformers.EsmModel.from_pretrained(
-            folder, config=config, add_pooling_layer=False, dtype=dtype, use_safetensors=True
-        )
-        self.model = torch.nn.Module.to(model, device).eval()
-        self.device = device
-        self.batch_tokens = 16_384
+        try:
+            self.model = Transformer(fetch_checkpoint(size, checkpoint_folder), device, dtype)
+        except torch.OutOfMemoryError:
+            raise _too_little_memory() from None
+        self.pack_tokens = 32_768
         self._turn = threading.Lock()
 
-    def __call__(self, sequence: str, threads: int = 1) -> NDArray[np.float32]:
-        return self.encode_all([sequence])[sequence].astype(np.float32)
+    def __call__(self, sequences: Iterable[str], threads: int = 1) -> Iterator[Floats]:
+        """The last layer for each sequence, none longer than the context."""
+        for batch in batched(sequences, lambda sequence: len(sequence) + 2, self.pack_tokens):
+            pack = Pack.of(batch)
+            rows = self._run(pack)
+            if rows is not None:
+                yield from (own.astype(np.float32) for own in pack.residues(rows))
+            elif len(batch) > 1:
+                self.pack_tokens = min(self.pack_tokens, int(pack.starts[-2]) // 2)
+                yield from self(batch)
+            else:
+                raise _too_little_memory()
 
-    def encode_all(self, sequences: Iterable[str]) -> dict[str, NDArray[np.floating]]:
-        """Threads take turns at the device, and do their other work in between."""
-        todo = sorted(set(sequences), key=lambda sequence: (-len(sequence), sequence))
-        features: dict[str, NDArray[np.floating]] = {}
-        while todo:
-            # Longest first; a batch ends where padding would exceed a third of a row.
-            fitting = todo[: max(self.batch_tokens // (len(todo[0]) + 2), 1)]
-            batch = [sequence for sequence in fitting if 3 * len(sequence) >= 2 * len(todo[0])]
-            try:
-                features |= zip(batch, self._run(batch), strict=True)
-                del todo[: len(batch)]
-            except torch.OutOfMemoryError:
-                if len(batch) == 1:
-                    raise FoldlineError(
-                        "The GPU has too little free memory. Use a smaller --model or --device cpu."
-                    ) from None
-                self.batch_tokens = len(batch) * (len(batch[0]) + 2) // 2
-        return features
+    def _run(self, pack: Pack) -> Floats | None:
+        """None if memory runs out."""
+        try:
+            with self._turn, torch.inference_mode():
+                return self.model(pack).cpu().numpy()
+        except torch.OutOfMemoryError:
+            return None
 
-    def _run(self, batch: list[str]) -> list[NDArray[np.floating]]:
-        rows = [torch.from_numpy(tokenize(sequence)) for sequence in batch]
-        tokens = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=_PAD)
-        with self._turn, torch.inference_mode():
-            tokens = tokens.to(self.device)
-            hidden = self.model(tokens, attention_mask=tokens != _PAD).last_hidden_state.cpu()
-        hidden = (hidden.float() if hidden.dtype == torch.bfloat16 else hidden).numpy()
-        return [hidden[row, 1 : len(sequence) + 1] for row, sequence in enumerate(batch)]
+
+def _too_little_memory() -> FoldlineError:
+    return FoldlineError(
+        "The GPU has too little free memory. Use a smaller --model or --device cpu."
+    )
+
+
+class Transformer:
+    def __init__(self, checkpoint: Checkpoint, device: str, dtype: torch.dtype) -> None:
+        def placed(array: Floats) -> Tensor:
+            return torch.from_numpy(array).to(device).to(dtype)
+
+        self.embeddings = placed(checkpoint.embeddings())
+        angles = torch.from_numpy(checkpoint.angles()).to(device)
+        self.turns = torch.complex(angles.cos(), angles.sin())
+        self.layers = [
+            {
+                name: tuple(map(placed, terms))
+                for name, terms in checkpoint.layer(i)._asdict().items()
+            }
+            for i in range(checkpoint.size.layers)
+        ]
+        self.last_norm = tuple(map(placed, checkpoint.last_norm()))
+
+    def __call__(self, pack: Pack) -> Tensor:
+        tokens, positions, starts = (
+            torch.from_numpy(array).to(self.embeddings.device)
+            for array in (pack.tokens, pack.positions, pack.starts.astype(np.int32))
+        )
+        stream, turns = self.embeddings[tokens], self.turns[positions][:, None]
+        lengths = np.diff(pack.starts).tolist()
+        for layer in self.layers:
+            normalised = _normalise(stream, *layer["attention_norm"])
+            projected = self.product(normalised, layer, "attention_in")
+            attended = _attend(projected, turns, starts, lengths)
+            stream += self.product(attended, layer, "attention_out")
+            normalised = _normalise(stream, *layer["feed_forward_norm"])
+            hidden = functional.gelu(self.product(normalised, layer, "feed_forward_in"))
+            stream += self.product(hidden, layer, "feed_forward_out")
+        return _normalise(stream, *self.last_norm)
+
+    def product(self, inputs: Tensor, layer: dict[str, tuple[Tensor, ...]], name: str) -> Tensor:
+        return functional.linear(inputs, *layer[name])
+
+
+def _normalise(stream: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return functional.layer_norm(stream, weight.shape, weight, bias, NORM_EPSILON)
+
+
+def _attend(projected: Tensor, turns: Tensor, starts: Tensor, lengths: list[int]) -> Tensor:
+    heads = projected.view(len(projected), 3 * HEADS, -1)
+    pairs = torch.view_as_complex(heads[:, : 2 * HEADS].float().unflatten(2, (-1, 2)))
+    heads[:, : 2 * HEADS] = torch.view_as_real(pairs * turns).flatten(2)
+    if heads.is_cuda and torch.cuda.get_device_capability(heads.device) >= _FLASH_ATTENTION:
+        query, key, value = heads.chunk(3, 1)
+        attended = varlen_attn(query, key, value, starts, starts, max(lengths), max(lengths))
+        return cast(Tensor, attended).flatten(1)
+    each = (own.chunk(3, 1) for own in heads.transpose(0, 1)[None].split(lengths, 2))
+    attended = torch.cat(list(itertools.starmap(functional.scaled_dot_product_attention, each)), 2)
+    return attended[0].transpose(0, 1).flatten(1)

@@ -1,6 +1,6 @@
 """The language-model method: a trained head on ESM-2's last layer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +9,12 @@ from foldline.calibration import Calibration
 from foldline.complexity import low_complexity
 from foldline.esm.sizes import blend, size_named, windows
 from foldline.finish import Estimate, default_decoder, finish
-from foldline.models import Model, shipped
+from foldline.models import Model, Network, shipped
 from foldline.prediction import Prediction
 from foldline.protein import Protein
 from foldline.states import Floats, as_bytes
 
-Encode = Callable[[str], Floats]
+Encode = Callable[[Iterable[str]], Iterator[Floats]]
 
 _REPEAT_DISORDER = 1.0  # a logit: 73%
 
@@ -30,16 +30,29 @@ class Head:
     def shipped(cls, size: str) -> "Head":
         return cls(shipped(f"head-{size_named(size).name}"))
 
-    def logits(self, sequence: str, encode: Encode) -> Floats:
-        return sequence_logits(sequence, lambda piece: self.network(encode(piece)))
+    def logits(self, sequences: Sequence[str], encode: Encode) -> list[Floats]:
+        return head_logits(sequences, encode, self.network)
 
-    def predict(self, protein: Protein, encode: Encode) -> Prediction:
-        estimate = Estimate.from_logits(self.logits(protein.sequence, encode))
-        return finish(protein, "esm", estimate, default_decoder(), self.calibration)
+    def predict(self, proteins: Sequence[Protein], encode: Encode) -> list[Prediction]:
+        found = self.logits([protein.sequence for protein in proteins], encode)
+        return [
+            finish(
+                protein, "esm", Estimate.from_logits(logits), default_decoder(), self.calibration
+            )
+            for protein, logits in zip(proteins, found, strict=True)
+        ]
 
 
-def sequence_logits(sequence: str, window_logits: Encode) -> Floats:
-    logits = blend([window_logits(sequence[w]) for w in windows(len(sequence))], len(sequence))
+def head_logits(sequences: Sequence[str], encode: Encode, network: Network) -> list[Floats]:
+    """All windows of all sequences go to the encoder together, so that it can pack them."""
+    pieces = map(network, encode(text[w] for text in sequences for w in windows(len(text))))
+    return [
+        _with_repeats(text, blend([next(pieces) for _ in windows(len(text))], len(text)))
+        for text in sequences
+    ]
+
+
+def _with_repeats(sequence: str, logits: Floats) -> Floats:
     # Structures hold almost no long repeats of one or two residues, so heads guess helix there.
     # In proteomes these are disordered, unless they are greasy enough to span a membrane.
     letters = as_bytes(sequence)

@@ -1,5 +1,6 @@
 """The four ESM-2 models, their vocabulary and their context."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from foldline.states import Floats, as_bytes
 HEADS = 20
 CONTEXT = 1022
 OVERLAP = 256
+NORM_EPSILON = 1e-5
 
 _START, _END = 0, 2
 _TOKEN_OF = np.zeros(128, np.int64)
@@ -29,6 +31,10 @@ class Size:
     layers: int
     width: int
     download_bytes: int
+
+    @property
+    def head_width(self) -> int:
+        return self.width // HEADS
 
 
 SIZES = {
@@ -55,6 +61,26 @@ def size_named(name: str) -> Size:
 def tokenize(sequence: str) -> NDArray[np.int64]:
     """Token numbers, between the start and end tokens."""
     return np.concatenate([[_START], _TOKEN_OF[as_bytes(sequence)], [_END]])
+
+
+@dataclass(frozen=True)
+class Pack:
+    """Sequences end to end, a row for each token."""
+
+    tokens: NDArray[np.int64]
+    positions: NDArray[np.int64]  # of each token in its own sequence
+    starts: NDArray[np.int64]  # of each sequence, and then the end of the last
+
+    @classmethod
+    def of(cls, sequences: Sequence[str]) -> "Pack":
+        lengths = [len(sequence) + 2 for sequence in sequences]
+        starts = np.cumsum([0, *lengths])
+        positions = np.arange(starts[-1]) - np.repeat(starts[:-1], lengths)
+        return cls(np.concatenate([tokenize(text) for text in sequences]), positions, starts)
+
+    def residues(self, rows: Floats) -> list[Floats]:
+        """Each sequence's rows, less those of its start and end tokens."""
+        return [rows[start + 1 : end - 1] for start, end in itertools.pairwise(self.starts)]
 
 
 def windows(length: int) -> list[slice]:

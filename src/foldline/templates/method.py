@@ -20,7 +20,7 @@ from foldline.templates.vote import (
     WordOptions,
     Words,
     mean_distance,
-    nearest_words,
+    nearest_words_of_each,
     state_probabilities,
 )
 
@@ -38,12 +38,18 @@ class TemplateMethod:
         self.estimators = [Estimator(**fitted) for fitted in facts["estimators"]]
 
     def predict(
-        self, protein: Protein, selections: Sequence[Selection], threads: int
-    ) -> Prediction:
-        estimate = word_estimate(protein.sequence, selections, self.words, threads)
+        self, proteins: Sequence[Protein], selections: Sequence[Selection], threads: int
+    ) -> list[Prediction]:
+        sequences = [protein.sequence for protein in proteins]
+        estimates = (
+            with_expected_accuracy(estimate, self.estimators[0])
+            for estimate in word_estimates(sequences, selections, self.words, threads)
+        )
         decoder = Decoder(np.sum([s.counts for s in selections], axis=0), self.objective)
-        estimate = with_expected_accuracy(estimate, self.estimators[0])
-        return finish(protein, "templates", estimate, decoder, self.calibration)
+        return [
+            finish(protein, "templates", estimate, decoder, self.calibration)
+            for protein, estimate in zip(proteins, estimates, strict=True)
+        ]
 
 
 def with_expected_accuracy(estimate: Estimate, estimator: Estimator) -> Estimate:
@@ -52,17 +58,23 @@ def with_expected_accuracy(estimate: Estimate, estimator: Estimator) -> Estimate
     return dataclasses.replace(estimate, doubt=estimator(estimate.doubt))
 
 
-def word_estimate(
-    sequence: str, selections: Sequence[Selection], options: WordOptions, threads: int = 1
-) -> Estimate:
-    """The vote, with each residue's mean word distance as its doubt."""
-    query = encode_residues(sequence)
-    words = nearest_words(query, selections, options, threads=threads)
-    return Estimate(
-        state_probabilities(words, selections, options),
-        doubt=mean_distance(words, options),
-        templates=_matches(query, words, selections, options.length),
-    )
+def word_estimates(
+    sequences: Sequence[str],
+    selections: Sequence[Selection],
+    options: WordOptions,
+    threads: int = 1,
+) -> list[Estimate]:
+    """The votes, with each residue's mean word distance as its doubt."""
+    queries = [encode_residues(sequence) for sequence in sequences]
+    found = nearest_words_of_each(queries, selections, options, threads)
+    return [
+        Estimate(
+            state_probabilities(words, selections, options),
+            doubt=mean_distance(words, options),
+            templates=_matches(query, words, selections, options.length),
+        )
+        for query, words in zip(queries, found, strict=True)
+    ]
 
 
 def _matches(

@@ -44,7 +44,13 @@ class Neighbours:
         count = len(query) - word_length + 1
         text = query.tobytes()
         seen: dict[bytes, int] = {}
-        alike = [seen.setdefault(text[i : i + word_length], i) for i in range(count)]
+        # A word centred on the gap between two queries is not searched: it passes for the first.
+        alike = [
+            0
+            if text[i + word_length // 2] == DUMMY
+            else seen.setdefault(text[i : i + word_length], i)
+            for i in range(count)
+        ]
         return cls(
             query,
             np.full((count, k), NO_SCORE),

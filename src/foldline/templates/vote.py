@@ -82,6 +82,23 @@ def nearest_words(
     return Words(np.concatenate(scores), [np.concatenate(f) for f in zip(*found, strict=True)])
 
 
+def nearest_words_of_each(
+    queries: Sequence[Codes], selections: Sequence[Selection], options: WordOptions, threads: int
+) -> list[Words]:
+    """The queries are joined by their padding, so that short ones share a pass over the library."""
+    gap = np.full(options.length // 2, DUMMY, np.uint8)
+    joined = np.concatenate([part for query in queries for part in (gap, query)][1:])
+    words, start, each = nearest_words(joined, selections, options, threads=threads), 0, []
+    for query in queries:
+        end = start + len(query)
+        own = [rows[(start <= rows[:, 0]) & (rows[:, 0] < end)] for rows in words.occurrences]
+        each.append(
+            Words(words.scores[start:end], [rows - np.array([start, 0, 0]) for rows in own])
+        )
+        start = end + len(gap)
+    return each
+
+
 @kernel
 def _kept(found: Integers, serials: Integers, first_alike: Integers, start: int) -> Integers:
     """The occurrences of the words that stayed among the best, for repeated query words too."""

@@ -1,28 +1,36 @@
-"""Measure ESM-2's activation channels, for balancing the int8 graph."""
+"""Measure ESM-2's activation channels, for balancing its 8-bit form."""
 
-import tempfile
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from foldline.esm.graph import BALANCED_INPUTS, write_graph
-from foldline.esm.sizes import CONTEXT, Size, tokenize
-from foldline.runtime import open_session
+from foldline.esm.checkpoint import Checkpoint
+from foldline.esm.gpu import Transformer
+from foldline.esm.sizes import CONTEXT, Pack
 from foldline.states import Floats
 
+_BALANCED = ("attention_in", "attention_out", "feed_forward_in")
 
-def measure_channels(checkpoint: Path, size: Size, sequences: Iterable[str]) -> Floats:
-    """Each channel's mean, and its largest distance from that: (layers, 3, 2, width)."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "tapped.onnx")
-        write_graph(checkpoint, size, path, weight_bits=8, channels=None)
-        session = open_session(path)
-        summaries = []
-        for sequence in sequences:
-            _, *taps = session.run(None, {"tokens": tokenize(sequence[:CONTEXT])[None]})
-            summaries.append([(tap[0].mean(0), tap[0].min(0), tap[0].max(0)) for tap in taps])
-    means, lows, highs = np.moveaxis(np.array(summaries), 2, 0)
+
+def measure_channels(checkpoint: Checkpoint, sequences: Iterable[str]) -> Floats:
+    """For the inputs of each layer's first three products, each channel's mean and its largest
+    distance from that: (layers, 3, 2, width)."""
+    summaries = []
+
+    class Tapped(Transformer):
+        def product(
+            self, inputs: Tensor, layer: dict[str, tuple[Tensor, ...]], name: str
+        ) -> Tensor:
+            if name in _BALANCED:
+                summaries.append(torch.stack([inputs.mean(0), inputs.amin(0), inputs.amax(0)]))
+            return super().product(inputs, layer, name)
+
+    model, size = Tapped(checkpoint, "cpu", torch.float32), checkpoint.size
+    for sequence in sequences:
+        model(Pack.of([sequence[:CONTEXT]]))
+    found = torch.stack(summaries).numpy().reshape(-1, size.layers, len(_BALANCED), 3, size.width)
+    means, lows, highs = np.moveaxis(found, 3, 0)
     centre = means.mean(0)
-    reach = np.maximum(highs.max(0) - centre, centre - lows.min(0))
-    return np.stack([centre, reach], 1).reshape(size.layers, len(BALANCED_INPUTS), 2, size.width)
+    return np.stack([centre, np.maximum(highs.max(0) - centre, centre - lows.min(0))], axis=2)

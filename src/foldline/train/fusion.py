@@ -49,7 +49,7 @@ def train_fusion(
     held = set(range(len(development))[HELD_BACK])
     training, validation, cases = [], [], []
     for index, chain in enumerate(tqdm(development, "Searching", unit=" chains", disable=None)):
-        logits = [h.logits(chain.sequence, e) for h, e in zip(heads, encoders, strict=True)]
+        logits = [h.logits([chain.sequence], e)[0] for h, e in zip(heads, encoders, strict=True)]
         for selection in _libraries(chain, library, random, own_entry=index not in held):
             evidence = Evidence.gather(chain.sequence, [selection])
             for window, found in zip(windows(len(chain.sequence)), evidence.by_window, strict=True):

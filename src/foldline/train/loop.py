@@ -5,7 +5,7 @@ import io
 import json
 import logging
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,7 +17,9 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from foldline import __version__
 from foldline.files import cache_folder, replacing
+from foldline.train.muon import Muon
 
 Batch = TypeVar("Batch")
 IGNORED = -100  # the label that torch's cross-entropy leaves out
@@ -31,6 +33,7 @@ class Schedule:
     learning_rate: float
     weight_decay: float = 0.0
     seed: int = 0
+    muon: bool = False  # for the hidden matrices, in place of AdamW
 
 
 def training_device() -> torch.device:
@@ -46,7 +49,9 @@ def mixed_precision() -> torch.autocast:
 
 def checkpoint_path(*settings: object) -> Path:
     """A file named after all that shapes the run, so that only the same run resumes from it."""
-    name = hashlib.sha256(json.dumps(settings, default=str).encode()).hexdigest()[:24]
+    name = hashlib.sha256(json.dumps([__version__, *settings], default=str).encode()).hexdigest()[
+        :24
+    ]
     return cache_folder() / "training" / f"{name}.pt"
 
 
@@ -67,15 +72,14 @@ def fit(
     schedule: Schedule,
     checkpoint: Path,
 ) -> float:
-    """Train with AdamW, and leave ``network`` at the epoch with the highest ``score``."""
+    """Train, and leave ``network`` at the epoch with the highest ``score``."""
     network.to(training_device())
-    optimiser = torch.optim.AdamW(
-        network.parameters(), weight_decay=schedule.weight_decay, fused=True
-    )
+    optimisers = _optimisers(network, schedule)
     state = load_checkpoint(checkpoint) or {"epoch": 0, "best_score": -np.inf}
     if state["epoch"]:
         network.load_state_dict(state["network"])
-        optimiser.load_state_dict(state["optimiser"])
+        for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
     for epoch in range(state["epoch"], schedule.epochs):
         # Seeded by epoch, so that a resumed run equals an unbroken one.
         random = np.random.default_rng([schedule.seed, epoch])
@@ -84,25 +88,38 @@ def fit(
         todo = batches(random)
         for step, batch in enumerate(todo):
             done = (epoch + (step + 0.5) / len(todo)) / schedule.epochs
-            optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(done / 0.04, 1 - done)
             with mixed_precision():
                 value = loss(batch)
-            optimiser.zero_grad()
+            network.zero_grad()
             torch.autograd.backward(value)
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimiser.step()
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(
+                    done / 0.04, 1 - done
+                )
+                with mixed_precision():
+                    optimiser.step()
         network.eval()
         with torch.no_grad(), mixed_precision():
             reached = score()
         log.info("Epoch %d of %d: validation score %.4f", epoch + 1, schedule.epochs, reached)
         weights = {name: tensor.clone() for name, tensor in network.state_dict().items()}
-        if reached > state["best_score"]:
+        if reached >= state["best_score"]:
             state |= {"best_score": reached, "best": weights}
-        state |= {"epoch": epoch + 1, "network": weights, "optimiser": optimiser.state_dict()}
+        state |= {"epoch": epoch + 1, "network": weights}
+        state["optimisers"] = [optimiser.state_dict() for optimiser in optimisers]
         save_checkpoint(checkpoint, state)
     network.load_state_dict(state["best"])
     network.eval()
     return float(state["best_score"])
+
+
+def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    # The last matrix makes the outputs, which are not alike as hidden units are.
+    hidden = [p for p in network.parameters() if p.ndim > 1 and schedule.muon][:-1]
+    rest = [p for p in network.parameters() if not any(p is matrix for matrix in hidden)]
+    adam = torch.optim.AdamW(rest, weight_decay=schedule.weight_decay, fused=True)
+    return [adam, Muon(hidden, schedule.weight_decay)] if hidden else [adam]
 
 
 def length_batches(
@@ -117,12 +134,12 @@ def length_batches(
     return [batches[index] for index in random.permutation(len(batches))]
 
 
-def padded(arrays: Iterator[Any] | Sequence[Any], fill: int = 0) -> Tensor:
+def padded(arrays: Sequence[Any]) -> Tensor:
     """A batch, its length rounded up so that the kernels' cache sees few shapes."""
     tensors = [torch.from_numpy(array) for array in arrays]
-    batch = pad_sequence(tensors, batch_first=True, padding_value=fill)
+    batch = pad_sequence(tensors, batch_first=True)
     after = (0, 0) * (batch.ndim - 2) + (0, -batch.shape[1] % 8)
-    return nn.functional.pad(batch, after, value=fill).to(training_device())
+    return nn.functional.pad(batch, after).to(training_device())
 
 
 def export(network: nn.Module, width: int) -> bytes:

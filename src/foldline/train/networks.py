@@ -1,15 +1,17 @@
 """The head and the fusion network. Both map (batch, length, inputs) to nine logits a residue:
 the eight states of a resolved residue, and disorder."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from foldline.calibration import sigmoid, softmax
 from foldline.protein import Chain
-from foldline.states import REDUCED, SS8, as_bytes, encode, reduce_probabilities
-from foldline.train.loop import IGNORED
+from foldline.states import REDUCED, SS8, Floats, as_bytes, encode, reduce_probabilities
 
 LOGITS = len(SS8) + 1
 
@@ -74,31 +76,51 @@ class Fusion(nn.Module):
         return logits + gate * (change[..., :-1] + logits * change[..., -1:].tanh())
 
 
-def targets(chain: Chain) -> NDArray[np.int64]:
-    """Per residue: the state, and whether it is unresolved; IGNORED where unknown."""
-    states = np.where(chain.scored, encode(chain.states, SS8).astype(np.int64), IGNORED)
-    unresolved = as_bytes(chain.resolved) == ord("0") if chain.resolved else IGNORED
-    return np.stack(np.broadcast_arrays(states, unresolved), axis=1)
+class Ensemble(nn.Module):
+    def __init__(self, members: Sequence[nn.Module]) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(members)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.stack([member(inputs) for member in self.members]).mean(0)
+
+
+def targets(chain: Chain) -> Floats:
+    """Per residue: shares of the eight states, then of resolved and unresolved; 0 if unknown."""
+    states = encode(chain.states, SS8)[:, None] == np.arange(len(SS8))
+    mask = as_bytes(chain.resolved or " " * len(states))[:, None] == as_bytes("10")
+    return np.hstack([states & chain.scored[:, None], mask]).astype(np.float32)
+
+
+def softened(wanted: Floats, teacher_logits: Floats, share: float) -> Floats:
+    """The known targets, with ``share`` of each replaced by a teacher's probabilities."""
+    states, mask = np.hsplit(wanted, [len(SS8)])
+    disorder = sigmoid(teacher_logits[:, -1:])
+    taught = [
+        softmax(teacher_logits[:, :-1]) * states.sum(axis=1, keepdims=True),
+        np.hstack([1 - disorder, disorder]) * mask.sum(axis=1, keepdims=True),
+    ]
+    return np.asarray(wanted + share * (np.hstack(taught) - wanted), np.float32)
 
 
 def structure_loss(logits: Tensor, wanted: Tensor) -> Tensor:
     """Cross-entropy of 8 states, of their reduction to 3, and of disorder, per residue."""
-    logits, (states, unresolved) = logits.float().flatten(0, 1), wanted.flatten(0, 1).T
-    known, masked = states != IGNORED, unresolved != IGNORED
-    eight, states = logits[known, :-1].log_softmax(-1), states[known]
-    reduced = torch.from_numpy(REDUCED).to(states.device)
-    three = eight.masked_fill(reduced != reduced[states, None], -1e4).logsumexp(-1)
-    disorder = functional.binary_cross_entropy_with_logits(
-        logits[masked, -1], unresolved[masked].float(), reduction="sum"
-    )
-    total: Tensor = functional.nll_loss(eight, states, reduction="sum") - three.sum() + disorder
-    return total / max(int((known | masked).sum()), 1)
+    eight, disorder = logits[..., :-1].float().log_softmax(-1), logits[..., -1:].float()
+    total = (
+        wanted * torch.cat([eight, *map(functional.logsigmoid, (-disorder, disorder))], -1)
+    ).sum()
+    classes = np.bincount(REDUCED).tolist()
+    for ours, true in zip(
+        *(t[..., : len(SS8)].split(classes, -1) for t in (eight, wanted)), strict=True
+    ):
+        total = total + (true.sum(-1) * ours.logsumexp(-1)).sum()
+    return -total / wanted.any(-1).sum().clamp(min=1)
 
 
 def right_answers(logits: Tensor, wanted: Tensor) -> NDArray[np.int64]:
     """How many known residues are right in 3 states and in 8, and how many there are."""
-    states = wanted[..., 0]
-    shares = logits[states != IGNORED][:, :-1].float().softmax(-1).cpu().numpy()
-    truth = states[states != IGNORED].cpu().numpy()
+    known = wanted[..., : len(SS8)].any(-1)
+    shares = logits[known][:, :-1].float().softmax(-1).cpu().numpy()
+    truth = wanted[known][:, : len(SS8)].argmax(1).cpu().numpy()
     three = reduce_probabilities(shares).argmax(1) == REDUCED[truth]
     return np.array([three.sum(), (shares.argmax(1) == truth).sum(), len(truth)])

@@ -14,8 +14,8 @@ from foldline.models import write_model
 from foldline.protein import Chain
 from foldline.states import REDUCED, SS8, Floats, encode, reduce_probabilities
 from foldline.templates.estimator import Estimator
-from foldline.templates.library import Library, Visibility
-from foldline.templates.method import with_expected_accuracy, word_estimate
+from foldline.templates.library import Library, Selection, Visibility
+from foldline.templates.method import with_expected_accuracy, word_estimates
 from foldline.templates.vote import WordOptions
 from foldline.train.calibrate import calibrate
 
@@ -41,8 +41,11 @@ def greedy_outcomes(
 
 
 def train_templates(development: Sequence[Chain], library: Library, out: Path) -> None:
+    def case(chain: Chain, selection: Selection) -> tuple[Chain, Estimate]:
+        return chain, word_estimates([chain.sequence], [selection], WordOptions())[0]
+
     cases = [
-        (chain, word_estimate(chain.sequence, [library.select(earlier_than(chain))], WordOptions()))
+        case(chain, library.select(earlier_than(chain)))
         for chain in tqdm(development, "Searching", unit=" chains", disable=None)
     ]
     distances, *outcomes = greedy_outcomes(cases)
@@ -52,7 +55,7 @@ def train_templates(development: Sequence[Chain], library: Library, out: Path) -
     for chain in development[::6]:
         selection = library.select(earlier_than(chain))
         selection = dataclasses.replace(selection, chains=selection.chains & sparse)
-        cases.append((chain, word_estimate(chain.sequence, [selection], WordOptions())))
+        cases.append(case(chain, selection))
     cases = [(chain, with_expected_accuracy(estimate, estimators[0])) for chain, estimate in cases]
     facts = {
         "estimators": [*map(dataclasses.asdict, estimators)],

@@ -1,0 +1,118 @@
+"""The steps between ESM-2's matrix products, each fused into one pass over a token's row.
+
+A row goes into a product as bytes, with a step and a lowest value of its own. It comes out as
+integer sums. No row affects another, so sequences can share a product.
+"""
+
+import math
+
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+from numpy.typing import NDArray
+
+from foldline.compiled import float_kernel
+from foldline.esm import vectors
+from foldline.esm.sizes import HEADS, NORM_EPSILON
+from foldline.states import Codes, Floats
+
+# GELU is max(x, 0) less a bump in |x|. This polynomial follows the bump to within 0.0002.
+_BUMP_END = 4
+_BUMP = tuple(
+    Chebyshev.interpolate(
+        np.vectorize(lambda x: x * math.erfc(x / math.sqrt(2)) / 2), 9, (0, _BUMP_END)
+    )
+    .convert(kind=Polynomial)
+    .coef[::-1]
+    .astype(np.float32)
+)
+
+# The step and the lowest value of each row: (rows, 2).
+Quantised = tuple[Codes, Floats]
+# A product's sums, the ranges of the rows that went in, and its terms for each output.
+Product = tuple[NDArray[np.int32], Floats, Floats]
+
+
+@float_kernel
+def quantise(values: Floats) -> Quantised:
+    codes, ranges = np.empty(values.shape, np.uint8), np.empty((len(values), 2), np.float32)
+    for row in range(len(values)):
+        _quantise(values[row], codes[row], ranges[row])
+    return codes, ranges
+
+
+@float_kernel
+def normalise(stream: Floats, norm: Floats) -> Floats:
+    normalised, count = np.empty_like(stream), np.float32(stream.shape[1])
+    weight, bias = norm[0], norm[1]
+    for row in range(len(stream)):
+        line, out = stream[row], normalised[row]
+        total = squares = np.float32(0)
+        for i in range(len(line)):
+            total += line[i]
+        mean = total / count
+        for i in range(len(line)):
+            squares += (line[i] - mean) * (line[i] - mean)
+        scale = np.float32(1) / np.sqrt(squares / count + np.float32(NORM_EPSILON))
+        for i in range(len(line)):
+            out[i] = (line[i] - mean) * scale * weight[i] + bias[i]
+    return normalised
+
+
+@float_kernel
+def add(product: Product, stream: Floats) -> None:
+    line = np.empty(stream.shape[1], np.float32)
+    for row in range(len(stream)):
+        _restore(product, row, line)
+        out = stream[row]
+        for i in range(len(line)):
+            out[i] += line[i]
+
+
+@float_kernel
+def quantised_gelu(product: Product) -> Quantised:
+    count, width = len(product[0]), product[2].shape[1]
+    codes, ranges = np.empty((count, width), np.uint8), np.empty((count, 2), np.float32)
+    line = np.empty(width, np.float32)
+    for row in range(count):
+        _restore(product, row, line)
+        for i in range(width):
+            distance, bump = min(abs(line[i]), np.float32(_BUMP_END)), np.float32(0)
+            for coefficient in _BUMP:
+                bump = bump * distance + coefficient
+            line[i] = max(line[i], np.float32(0)) - bump
+        _quantise(line, codes[row], ranges[row])
+    return codes, ranges
+
+
+@float_kernel
+def turn_into_heads(
+    product: Product, turns: Floats, positions: NDArray[np.int64], heads: Floats, first: int
+) -> None:
+    """Fill rows of ``heads`` (queries, keys and values of each head; rows; channels)."""
+    count, rows, width = heads.shape
+    line = np.empty(count * width, np.float32)
+    for row in range(len(positions)):
+        _restore(product, row, line)
+        for head in range(count):
+            position = positions[row] if head < 2 * HEADS else 0  # values do not turn
+            out_row = head * rows + first + row
+            vectors.turn(line, head * width, turns, position, width, heads, out_row)
+
+
+@float_kernel
+def _restore(product: Product, row: int, line: Floats) -> None:
+    sums, ranges, terms = product
+    step, lowest = ranges[row, 0], ranges[row, 1]
+    for i in range(len(line)):
+        line[i] = step * terms[0, i] * np.float32(sums[row, i]) + lowest * terms[1, i] + terms[2, i]
+
+
+@float_kernel
+def _quantise(line: Floats, codes: Codes, extent: Floats) -> None:
+    lowest = highest = line[0]
+    for i in range(len(line)):
+        lowest, highest = vectors.smaller(lowest, line[i]), vectors.larger(highest, line[i])
+    step = max((highest - lowest) / np.float32(255), np.float32(1e-12))
+    for i in range(len(line)):
+        codes[i] = np.int32((line[i] - lowest) / step + np.float32(0.5))
+    extent[0], extent[1] = step, lowest
