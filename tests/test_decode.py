@@ -2,10 +2,10 @@ import itertools
 import re
 
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foldline.decode import best_path, count_structure
+from foldline.decode import AccuracyDecoder, best_path, count_structure
 from foldline.finish import default_decoder
 from foldline.states import REDUCED, SS3, SS8, encode, reduce_probabilities, spell
 
@@ -28,15 +28,27 @@ def test_the_best_path_equals_enumeration(length, long_run, seed):
     assert tuple(best_path(*terms)) == best
 
 
-@given(st.integers(1, 200), st.integers(0, 10**6))
-def test_structures_are_valid_in_three_states_and_in_eight(length, seed):
+@given(st.integers(1, 200), st.integers(0, 10**6), st.booleans())
+def test_structures_are_valid_in_three_states_and_in_eight(length, seed, likeliest):
+    decoder = default_decoder() if likeliest else AccuracyDecoder()
     p8 = np.random.default_rng(seed).dirichlet([0.05] * 8, length).astype(np.float32)
-    three = default_decoder().three(reduce_probabilities(p8))
-    eight = default_decoder().eight(p8)
+    three = decoder.three(reduce_probabilities(p8))
+    eight = decoder.eight(p8)
     for path in (three, REDUCED[eight]):
         assert all(len(run) >= 3 for run in re.findall("H+", spell(path, SS3)))
     for state, shortest in {"G": 3, "H": 4, "I": 5, "E": 2}.items():
         assert all(len(run) >= shortest for run in re.findall(f"{state}+", spell(eight, SS8)))
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 10**6))
+def test_the_most_accurate_structure_equals_enumeration(seed):
+    p8 = np.random.default_rng(seed).dirichlet([0.3] * 8, 5).astype(np.float32)
+    gains = p8 + 3 * reduce_probabilities(p8)[:, REDUCED]
+    every = map("".join, itertools.product(SS8, repeat=5))
+    valid = filter(re.compile("(H{4,}|G{3,}|I{5,}|E{2,}|[BTSC])+").fullmatch, every)
+    best = max(valid, key=lambda path: gains[range(5), encode(path, SS8)].sum())
+    assert spell(AccuracyDecoder().eight(p8), SS8) == best
 
 
 def test_counts_do_not_run_across_chains():

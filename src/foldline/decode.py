@@ -20,6 +20,8 @@ COUNTS_SHAPE = (len(SS3) + len(SS8), len(SS8) + LONG_RUN)
 _SMALLEST_PROBABILITY = 1e-4
 # The two terms of a residue largely repeat each other, so each counts for less than one.
 _JOINT_WEIGHT = 2 / 3
+# A right class of 3 counts as this many right states of 8.
+_CLASS_WEIGHT = 3
 
 Counts = NDArray[np.int64]
 Scores = NDArray[np.float64]
@@ -65,6 +67,21 @@ class Decoder:
         """A state also counts its 3-state class's probability, so that it reduces well."""
         both = _log(p8) + _log(reduce_probabilities(p8))[:, REDUCED]
         return best_path(both * _JOINT_WEIGHT, *self.terms[SS8])
+
+
+class AccuracyDecoder(Decoder):
+    """The valid structure with the most states expected to be right.
+
+    It is for networks that see the whole protein. Their probabilities already allow for
+    neighbours and run lengths, so the objective's terms for those would count twice.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(np.zeros(COUNTS_SHAPE, np.int64), Objective(0, 0))
+
+    def eight(self, p8: Floats) -> Codes:
+        expected = p8 + _CLASS_WEIGHT * reduce_probabilities(p8)[:, REDUCED]
+        return best_path(expected.astype(np.float64), *self.terms[SS8])
 
 
 def _log(probabilities: Floats) -> Scores:

@@ -1,5 +1,6 @@
 """What every command shares: notices, errors without tracebacks, and a prompt exit."""
 
+import gc
 import logging
 import os
 import sys
@@ -16,8 +17,11 @@ def run(command: click.Command) -> None:
     notices = logging.getLogger("foldline")
     notices.addHandler(logging.StreamHandler())
     notices.setLevel(logging.INFO)
+    # Numba's many lasting objects would be searched for cycles again and again, and at the exit.
+    gc.set_threshold(100_000)
     try:
         command.main(standalone_mode=False)
+        gc.freeze()
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)

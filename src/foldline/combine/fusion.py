@@ -8,9 +8,9 @@ import numpy as np
 
 from foldline.calibration import Calibration
 from foldline.combine.evidence import template_evidence
-from foldline.esm.head import Head
+from foldline.esm.head import DECODER, Head
 from foldline.esm.sizes import blend, windows
-from foldline.finish import Estimate, default_decoder, finish
+from foldline.finish import Estimate, finish
 from foldline.models import Model, Network, shipped
 from foldline.prediction import Prediction, TemplateMatch
 from foldline.protein import Protein
@@ -56,4 +56,4 @@ class Fusion:
     def predict(self, protein: Protein, logits: Floats, evidence: Evidence) -> Prediction:
         estimate = evidence.fuse(logits, self.network)
         calibration = self.calibration if estimate.templates else self.head.calibration
-        return finish(protein, "fused", estimate, default_decoder(), calibration)
+        return finish(protein, "fused", estimate, DECODER, calibration)

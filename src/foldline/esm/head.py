@@ -7,8 +7,9 @@ import numpy as np
 
 from foldline.calibration import Calibration
 from foldline.complexity import low_complexity
+from foldline.decode import AccuracyDecoder
 from foldline.esm.sizes import blend, size_named, windows
-from foldline.finish import Estimate, default_decoder, finish
+from foldline.finish import Estimate, finish
 from foldline.models import Model, Network, shipped
 from foldline.prediction import Prediction
 from foldline.protein import Protein
@@ -16,7 +17,9 @@ from foldline.states import Floats, as_bytes
 
 Encode = Callable[[Iterable[str]], Iterator[Floats]]
 
+DECODER = AccuracyDecoder()
 _REPEAT_DISORDER = 1.0  # a logit: 73%
+_GREASY = np.array([chr(code) in "FILMVW" for code in range(128)])
 
 
 class Head:
@@ -36,9 +39,7 @@ class Head:
     def predict(self, proteins: Sequence[Protein], encode: Encode) -> list[Prediction]:
         found = self.logits([protein.sequence for protein in proteins], encode)
         return [
-            finish(
-                protein, "esm", Estimate.from_logits(logits), default_decoder(), self.calibration
-            )
+            finish(protein, "esm", Estimate.from_logits(logits), DECODER, self.calibration)
             for protein, logits in zip(proteins, found, strict=True)
         ]
 
@@ -56,6 +57,6 @@ def _with_repeats(sequence: str, logits: Floats) -> Floats:
     # Structures hold almost no long repeats of one or two residues, so heads guess helix there.
     # In proteomes these are disordered, unless they are greasy enough to span a membrane.
     letters = as_bytes(sequence)
-    repeats = low_complexity(letters, 20, 0.45) & ~np.isin(letters, as_bytes("FILMVW"))
+    repeats = low_complexity(letters, 20, 0.45) & ~_GREASY[letters]
     logits[repeats, -1] = logits[repeats, -1].clip(min=_REPEAT_DISORDER)
     return logits

@@ -10,10 +10,10 @@ from tqdm import tqdm
 from xxhash import xxh3_64_hexdigest
 
 from foldline.errors import InputError
+from foldline.esm.head import DECODER, head_logits
 from foldline.esm.head import Head as TrainedHead
-from foldline.esm.head import head_logits
 from foldline.esm.sizes import size_named, windows
-from foldline.finish import Estimate, default_decoder
+from foldline.finish import Estimate
 from foldline.models import Network, write_model
 from foldline.protein import Chain, sample_order
 from foldline.train.calibrate import calibrate
@@ -87,7 +87,7 @@ def train_head(
         "size": model,
         "training_chains": len(training),
         "validation_score": score,
-        "calibration": calibrate(cases, default_decoder()),
+        "calibration": calibrate(cases, DECODER),
     }
     write_model(out, "esm", facts, {"head": graph})
     return score

@@ -14,9 +14,8 @@ from xxhash import xxh3_64_hexdigest
 from foldline.combine.evidence import COLUMNS
 from foldline.combine.fusion import Evidence
 from foldline.errors import InputError
-from foldline.esm.head import Head
+from foldline.esm.head import DECODER, Head
 from foldline.esm.sizes import windows
-from foldline.finish import default_decoder
 from foldline.models import Network, write_model
 from foldline.protein import Chain
 from foldline.states import Floats
@@ -77,7 +76,7 @@ def train_fusion(
     calibrations = {
         head.size.name: calibrate(
             ((chain, found.fuse(logits[index], network)) for chain, logits, found in cases),
-            default_decoder(),
+            DECODER,
         )
         for index, head in enumerate(heads)
     }
