@@ -51,7 +51,7 @@ def chains(name):
     path = CACHE / "development.tsv.gz"
     if not path.exists():
         script = ROOT / "scripts" / "make_development_set.py"
-        subprocess.run([sys.executable, script, DATA, path], check=True)
+        subprocess.run([sys.executable, script, DATA, path, CACHE / "extra.tsv.gz"], check=True)
     return list(foldline.read_chains(path))[HELD_BACK]
 
 

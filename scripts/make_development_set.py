@@ -1,9 +1,10 @@
 """Choose the development set, on which fusion, the estimator and calibration are fitted.
 
-    python scripts/make_development_set.py DATA OUT.tsv.gz
+    python scripts/make_development_set.py DATA OUT.tsv.gz EXTRA.tsv.gz
 
 It is `valid` plus library chains that the heads have not seen and that are unrelated to the
-test sets. Unlike `valid`, many of those have close relatives in the library.
+test sets. Unlike `valid`, many of those have close relatives in the library. EXTRA gets all the
+other such chains, from which only fusion learns.
 """
 
 import sys
@@ -27,7 +28,7 @@ def closest_identity(chain, library):
     return max((r.identity for r in relatives if len(r.query_places) >= long_enough), default=0)
 
 
-def main(data, out):
+def main(data, out, extra):
     training, valid = (list(read_chains(data / f"{name}.tsv.gz")) for name in ("train", "valid"))
     tests = [chain for path in sorted(data.glob("test/*.tsv.gz")) for chain in read_chains(path)]
     used = {entry_of(chain.id) for chain in training + valid + tests}
@@ -48,9 +49,8 @@ def main(data, out):
             if closest_identity(chain, tested) < 0.3 and closest_identity(chain, seen) < 0.7:
                 chosen.append(chain)
                 stretches |= own
-            if len(chosen) == ADDED_CHAINS:
-                break
-    write_chain_table(valid + chosen, out)
+    write_chain_table(valid + chosen[:ADDED_CHAINS], out)
+    write_chain_table(chosen[ADDED_CHAINS:], extra)
     print(f"{len(valid)} + {len(chosen)} chains")
 
 

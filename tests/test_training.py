@@ -139,7 +139,16 @@ def test_a_users_own_fusion_and_estimator(table, tmp_path):
     write_chain_table(later, tmp_path / "later.tsv")
     library = foldline.build_library([table[1]], tmp_path / "l").path
     arguments = (tmp_path / "later.tsv", "--library", library, "-o")
-    run("train", "fusion", *TINY[:2], *arguments, tmp_path / "fusion")
+    write_chain_table(later[20:], tmp_path / "extra.tsv")
+    run(
+        "train",
+        "fusion",
+        *TINY[:2],
+        "--extra",
+        tmp_path / "extra.tsv",
+        *arguments,
+        tmp_path / "fusion",
+    )
     run("train", "templates", *arguments, tmp_path / "templates")
     query = later[0].sequence
     assert foldline.predict(

@@ -93,6 +93,7 @@ def esm(
 @click.option(
     "--head", "heads", type=Path, multiple=True, metavar="FILE", help="Your own heads to serve."
 )
+@click.option("--extra", type=Path, metavar="FILE", help="More chains, for the smallest head only.")
 @_EPOCHS
 @_SEED
 @_OUTPUT
@@ -101,17 +102,19 @@ def fusion(
     library: Path,
     models: tuple[str, ...],
     heads: tuple[Path, ...],
+    extra: Path | None,
     out: Path,
     **options: Any,
 ) -> None:
     """Train the fusion network on dated chains that the heads have not seen."""
-    _prepare(out, development, library, *heads)
+    _prepare(out, development, library, extra, *heads)
     from foldline.esm.head import Head
     from foldline.train.fusion import train_fusion
 
     served = [*map(Head.shipped, models), *map(Head, heads)] or [Head.shipped("large")]
     chains = list(foldline.read_chains(development))
-    train_fusion(chains, foldline.Library(library), served, out, **given(options))
+    more = list(foldline.read_chains(extra)) if extra else []
+    train_fusion(chains, foldline.Library(library), served, out, extra=more, **given(options))
 
 
 @train.command()

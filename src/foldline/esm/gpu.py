@@ -55,10 +55,19 @@ class TorchEncoder:
     def _run(self, pack: Pack) -> Floats | None:
         """None if memory runs out."""
         try:
+            # The turn ends once the work is queued, so that the device never waits for the next.
             with self._turn, torch.inference_mode():
-                return self.model(pack).cpu().numpy()
+                hidden = self.model(pack)
+                rows = hidden.to("cpu", non_blocking=True)
+                copied = torch.cuda.Event(blocking=True) if hidden.is_cuda else None
+                del hidden
+                if copied:
+                    copied.record()
         except torch.OutOfMemoryError:
             return None
+        if copied:
+            copied.synchronize()
+        return rows.numpy()
 
 
 def _too_little_memory() -> FoldlineError:
@@ -72,21 +81,19 @@ class Transformer:
         def placed(array: Floats) -> Tensor:
             return torch.from_numpy(array).to(device).to(dtype)
 
+        def placed_layer(index: int) -> dict[str, tuple[Tensor, ...]]:
+            steps = checkpoint.layer(index)._asdict()
+            return {name: tuple(map(placed, terms)) for name, terms in steps.items()}
+
         self.embeddings = placed(checkpoint.embeddings())
         angles = torch.from_numpy(checkpoint.angles()).to(device)
         self.turns = torch.complex(angles.cos(), angles.sin())
-        self.layers = [
-            {
-                name: tuple(map(placed, terms))
-                for name, terms in checkpoint.layer(i)._asdict().items()
-            }
-            for i in range(checkpoint.size.layers)
-        ]
+        self.layers = list(map(placed_layer, range(checkpoint.size.layers)))
         self.last_norm = tuple(map(placed, checkpoint.last_norm()))
 
     def __call__(self, pack: Pack) -> Tensor:
         tokens, positions, starts = (
-            torch.from_numpy(array).to(self.embeddings.device)
+            torch.from_numpy(array).to(self.embeddings.device, non_blocking=True)
             for array in (pack.tokens, pack.positions, pack.starts.astype(np.int32))
         )
         stream, turns = self.embeddings[tokens], self.turns[positions][:, None]

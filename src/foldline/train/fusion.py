@@ -37,18 +37,25 @@ def train_fusion(
     heads: Sequence[Head],
     out: Path,
     *,
+    extra: Sequence[Chain] = (),
     epochs: int = 12,
     seed: int = 0,
 ) -> float:
     """One network serves all ``heads``. A quarter of the chains is held back to choose and to
-    calibrate; returns the mean of Q3 and Q8 on those of them that have templates."""
-    require_eight_states(development)
+    calibrate; returns the mean of Q3 and Q8 on those of them that have templates.
+
+    ``extra`` chains are learnt from too, but through the smallest head alone, which saves time.
+    """
+    chains = [*development, *extra]
+    require_eight_states(chains)
+    heads = sorted(heads, key=lambda head: head.size.width)
     random = np.random.default_rng(seed)
     encoders = [CachedEncoder(head.size) for head in heads]
     held = set(range(len(development))[HELD_BACK])
     training, validation, cases = [], [], []
-    for index, chain in enumerate(tqdm(development, "Searching", unit=" chains", disable=None)):
-        logits = [h.logits([chain.sequence], e)[0] for h, e in zip(heads, encoders, strict=True)]
+    for index, chain in enumerate(tqdm(chains, "Searching", unit=" chains", disable=None)):
+        served = heads if index < len(development) else heads[:1]
+        logits = [h.logits([chain.sequence], e)[0] for h, e in zip(served, encoders, strict=False)]
         for selection in _libraries(chain, library, random, own_entry=index not in held):
             evidence = Evidence.gather(chain.sequence, [selection])
             for window, found in zip(windows(len(chain.sequence)), evidence.by_window, strict=True):
@@ -69,7 +76,7 @@ def train_fusion(
     fusion = Fusion(LOGITS + COLUMNS)
     schedule = Schedule(epochs, learning_rate=3e-3, weight_decay=0.2, seed=seed)
     inputs_seen = xxh3_64_hexdigest(b"".join(example.inputs().tobytes() for example in validation))
-    checkpoint = checkpoint_path(fusion, schedule, development, library.stored.digest, inputs_seen)
+    checkpoint = checkpoint_path(fusion, schedule, chains, library.stored.digest, inputs_seen)
     score = fit_examples(fusion, training, validation, schedule, checkpoint)
     graph = export(fusion, LOGITS + COLUMNS)
     network = Network(graph)
