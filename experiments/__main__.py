@@ -7,6 +7,7 @@ SECTIONS = {
     "trust": language_model.trust,
     "seeding": language_model.seeding,
     "precision": language_model.precision,
+    "decoders": language_model.decoders,
     "nnessy": nnessy.tables,
     "decoding": nnessy.decoding,
     "estimator": nnessy.estimator,

@@ -1,5 +1,7 @@
 """The language model alone and fused with templates."""
 
+import functools
+
 import numpy as np
 import torch
 from scipy.stats import ttest_rel
@@ -12,6 +14,7 @@ from experiments.predictions import (
     cached,
     chains,
     esm,
+    evidence,
     fused,
     means,
     proteins,
@@ -20,8 +23,11 @@ from experiments.predictions import (
     title,
 )
 from foldline.choices import MODELS
+from foldline.combine.fusion import Fusion
 from foldline.esm.gpu import TorchEncoder
-from foldline.esm.head import Head
+from foldline.esm.head import DECODER, Head
+from foldline.esm.sizes import SIZES, windows
+from foldline.finish import default_decoder, finish
 from foldline.scoring.scores import score
 from foldline.train.features import CachedEncoder
 
@@ -36,7 +42,7 @@ PUBLISHED = [
 ]
 PAPER_HYBRID = ["91.6/81.2", "91.8/82.7", "84.0/73.3", "85.9/75.6", "90.2/84.3", "88.0/83.1"]
 # Single precision is slow, so larger models are compared on fewer validation chains.
-PRECISION_CHAINS = {"tiny": 200, "small": 100, "medium": 40, "large": 20}
+PRECISION_CHAINS = {"tiny": 500, "small": 500, "medium": 200, "large": 100}
 
 
 def alone():
@@ -70,19 +76,31 @@ def trust():
     rows = []
     for size in MODELS:
         auc = f"{scores('ts115', esm('ts115', size)).summary['disorder_auc']:.3f}"
-        for method, names in ((esm, FIXED[:3]), (fused, DATED)):
-            pairs = [p for n in names for p in zip(chains(n), method(n, size), strict=True)]
-            rows.append(
-                [f"{method.__name__}, {size}", *_trust(pairs), auc if method is esm else None]
-            )
-    pairs = [p for name in DATED for p in zip(chains(name), templates(name), strict=True)]
-    rows.append(["templates", *_trust(pairs), None])
-    header = ["Method", "Calibration error", "Error of estimated Q3/Q8", "Disorder AUC, TS115"]
-    yield "trust", header, rows
+        for method in (esm, fused):
+            cells = _trust(FIXED[:3], method, size) + _trust(DATED, method, size)
+            rows.append([f"{method.__name__}, {size}", *cells, auc if method is esm else None])
+    rows.append(["templates", None, None, *_trust(DATED, templates), None])
+    measures = ["ECE", "Error of Q3/Q8"]
+    header = [
+        f"{sets}: {measure}" for sets in ("Fixed sets", "Nnessy's sets") for measure in measures
+    ]
+    yield "trust", ["Method", *header, "Disorder AUC, TS115"], rows
+    rows = []
+    for shortest, longest in ((1, 99), (100, 199), (200, 399), (400, 9999)):
+        pairs = [
+            p for p in _pairs(DATED, fused, "large") if shortest <= len(p[0].sequence) <= longest
+        ]
+        error = score(pairs).summary["estimated_q3_error"]
+        rows.append([f"{shortest} to {max(len(c.sequence) for c, _ in pairs)}", len(pairs), error])
+    yield "trust-by-length", ["Residues", "Proteins", "Error of estimated Q3"], rows
 
 
-def _trust(pairs):
-    summary = score(pairs).summary
+def _pairs(names, method, *size):
+    return [pair for name in names for pair in zip(chains(name), method(name, *size), strict=True)]
+
+
+def _trust(names, method, *size):
+    summary = score(_pairs(names, method, *size)).summary
     errors = summary["estimated_q3_error"], summary["estimated_q8_error"]
     return f"{summary['calibration_error']:.3f}", errors
 
@@ -96,19 +114,58 @@ def seeding():
 
 
 def precision():
-    yield "precision", ["Model", "Residues", "int8", "fp32"], [_precision(size) for size in MODELS]
+    header = ["Model", "Residues", "int8", "fp32", "Loss in Q3, with its standard error"]
+    yield "precision", header, [_precision(size) for size in MODELS]
 
 
 @cached("head-*")
 def _precision(size):
     head = Head.shipped(size)
     sample = list(foldline.read_chains(DATA / "valid.tsv.gz"))[: PRECISION_CHAINS[size]]
-    cells = []
-    for encoder in (CachedEncoder(head.size), TorchEncoder(head.size, None, "cpu", torch.float32)):
-        made = head.predict(proteins(sample), encoder)
-        summary = score(zip(sample, made, strict=True)).summary
-        cells.append(f"{summary['pooled_q3']:.2f}/{summary['pooled_q8']:.2f}")
-    return [size, f"{summary['residues']:,}", *cells]
+    counts = np.array([chain.scored.sum() for chain in sample])
+    exact = [rows for chain in sample for rows in _single_precision(size, chain.sequence)]
+    cells, right = [], []
+    for encoder in (CachedEncoder(head.size), lambda _: iter(exact)):
+        scored = score(zip(sample, head.predict(proteins(sample), encoder), strict=True))
+        cells.append("{pooled_q3:.2f}/{pooled_q8:.2f}".format(**scored.summary))
+        right.append(scored.per_protein["q3"] * counts)
+    lost = right[1] - right[0]
+    loss, spread = lost.sum() / counts.sum(), np.linalg.norm(lost) / counts.sum()
+    return [size, f"{counts.sum():,}", *cells, f"{loss:.2f} ± {spread:.2f}"]
+
+
+@cached()
+def _single_precision(size, sequence):
+    return list(_exact_encoder(size)(sequence[window] for window in windows(len(sequence))))
+
+
+@functools.cache
+def _exact_encoder(size):
+    return TorchEncoder(SIZES[size], None, "cpu", torch.float32)
+
+
+def decoders():
+    head = Head.shipped("large")
+    fusion, labelled = Fusion(head), chains("development")
+    logits = head.logits([chain.sequence for chain in labelled], CachedEncoder(head.size))
+    pairs = zip(evidence("development", False), logits, strict=True)
+    estimates, rows = [found.fuse(own, fusion.network) for found, own in pairs], []
+    for name, decoder in (("Expected accuracy", DECODER), ("Likelihood", default_decoder())):
+        made = [
+            finish(protein, "fused", estimate, decoder, fusion.calibration)
+            for protein, estimate in zip(proteins(labelled), estimates, strict=True)
+        ]
+        summary = scores("development", made).summary
+        rows.append(
+            [
+                name,
+                *(
+                    text.format(**summary)
+                    for text in ("{q3:.2f}/{q8:.2f}", "{sov3:.1f}/{sov8:.1f}")
+                ),
+            ]
+        )
+    yield "decoders", ["The decoder maximises", "Q3/Q8", "SOV3/SOV8"], rows
 
 
 def dnss_test_sets():

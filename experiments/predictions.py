@@ -89,7 +89,7 @@ def esm(name, size):
     return head.predict(proteins(chains(name)), CachedEncoder(head.size))
 
 
-@cached("fusion.*")
+@cached()
 def evidence(name, exhaustive):
     return [
         Evidence.gather(protein.sequence, [library().select(visible)], exhaustive=exhaustive)

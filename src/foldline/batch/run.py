@@ -22,7 +22,7 @@ from foldline.predictor import Predictor
 from foldline.templates.locate import STARTER
 
 # Round residues a second on one laptop core, for a first guess at a run's length.
-_RATES = {"tiny": 6000, "small": 2000, "medium": 650, "large": 220}
+_RATES = {"tiny": 8000, "small": 2500, "medium": 750, "large": 260}
 _LONG_SECONDS = 120
 
 log = logging.getLogger(__name__)
