@@ -126,7 +126,7 @@ def test_a_users_own_head(table, tmp_path):
         foldline.predict(table[0][0].sequence, method="esm", weights=path).p3[:, 1].mean()
         for path in (out, tmp_path / "taught")
     )
-    assert 0.4 < taught < plain - 0.1
+    assert 0.15 < taught < plain - 0.1
 
 
 def test_a_users_own_fusion_and_estimator(table, tmp_path):

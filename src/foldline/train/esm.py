@@ -23,8 +23,8 @@ from foldline.train.networks import Ensemble, Head, softened, targets
 from foldline.train.sequence_fit import Example, fit_examples, mean_accuracy
 
 # Width and dropout of each size's head: the wider the features, the sooner it overfits.
-_SHAPES = {"tiny": (128, 0.05), "small": (128, 0.08), "medium": (160, 0.12), "large": (192, 0.2)}
-_TEACHER_SHARE = 0.5
+_SHAPES = {"tiny": (128, 0.06), "small": (128, 0.08), "medium": (160, 0.1), "large": (192, 0.1)}
+_TEACHER_SHARE = 0.8
 
 
 def train_head(
