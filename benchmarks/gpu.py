@@ -49,11 +49,12 @@ def throughput():
             (real[:1], "esm", "tsv"),
             (real[:4300], "esm", "tsv"),
             (both_ways, "esm", "tsv"),
-            (real, "fused", "jsonl"),
+            (real[:10_000], "fused", "jsonl"),
         ):
             took, residues = run(sequences, method, suffix), sum(map(len, sequences))
             name = f"{method} to {suffix}"
             rows.append([name, f"{len(sequences):,}", took, f"{residues / took:,.0f}"])
+            print(*rows[-1], flush=True)
     machine = f"{torch.cuda.get_device_name()}, {cores()} cores"
     yield "gpu", [machine, "Proteins", "Seconds", "Residues a second"], rows
 

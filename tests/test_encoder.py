@@ -56,16 +56,26 @@ def test_the_encoder_agrees_with_transformers(reference, variant):
     assert error(ours, reference) < (0.12 if variant.name == "7bit" else 0.08)
 
 
-def test_the_encoder_agrees_when_compiled_for_avx2(reference, tmp_path):
-    if not has_feature("avx2"):
-        pytest.skip("other CPU")
+def in_a_new_process(folder, **environment):
     script = (
-        "import numpy; from foldline.esm import encoder, sizes, vectors; assert vectors.LANES == 8;"
+        "import numpy; from foldline.esm import encoder, sizes;"
         f"numpy.save('out', *encoder.Encoder(sizes.SIZES['tiny'])([{UBIQUITIN!r}]))"
     )
-    older = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | older, check=True)
-    assert error(np.load(tmp_path / "out.npy"), reference) < (0.12 if saturates() else 0.08)
+    environment |= {"NUMBA_CACHE_DIR": str(folder)}
+    subprocess.run(
+        [sys.executable, "-c", script], cwd=folder, env=os.environ | environment, check=True
+    )
+    return np.load(folder / "out.npy")
+
+
+@pytest.mark.skipif(not has_feature("avx2"), reason="other CPU")
+def test_the_encoder_agrees_when_compiled_for_avx2(reference, tmp_path):
+    ours = in_a_new_process(tmp_path, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx2,+fma")
+    assert error(ours, reference) < (0.12 if saturates() else 0.08)
+
+
+def test_freshly_compiled_and_cached_kernels_give_the_same_bits(tmp_path):
+    np.testing.assert_array_equal(in_a_new_process(tmp_path), in_a_new_process(tmp_path))
 
 
 @pytest.mark.skipif(not has_feature("avx512vnni"), reason="other CPU")

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 
-from foldline.engine import Engine, Job
+from foldline.engine import GPU_TASK_RESIDUES, Engine, Job, residues_of
 from foldline.errors import FoldlineError, InputError
 from foldline.parallel import batched, ordered_map
 from foldline.prediction import Prediction
@@ -14,7 +14,7 @@ from foldline.settings import Settings
 
 # Seconds of work a task at the most, so that scheduling costs little and a lost task too.
 _TASK_RESIDUES = {"tiny": 3000, "small": 2000}
-_DEFAULT_TASK_RESIDUES, _GPU_TASK_RESIDUES = 1000, 16_000
+_DEFAULT_TASK_RESIDUES = 1000
 _TASKS_A_THREAD = 4
 _SECONDS_BETWEEN_COUNTS = 5
 
@@ -36,12 +36,12 @@ def run_on_cluster(address: str, settings: Settings, jobs: Iterable[Job]) -> Ite
         return _TASKS_A_THREAD * max(int(sum(client.nthreads().values())), 1)
 
     residues = _TASK_RESIDUES.get(settings.model or "", _DEFAULT_TASK_RESIDUES)
-    size = _GPU_TASK_RESIDUES if settings.device == "cuda" else residues
+    size = GPU_TASK_RESIDUES if settings.device == "cuda" else residues
     with client:
         results = ordered_map(
             client.get_executor(pure=False),
             functools.partial(_work, settings, settings.fingerprint()),
-            batched(jobs, lambda job: len(job[0].sequence), size),
+            batched(jobs, residues_of, size),
             lambda: in_flight(int(time.monotonic() / _SECONDS_BETWEEN_COUNTS)),
         )
         try:

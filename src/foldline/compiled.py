@@ -12,17 +12,12 @@ from numba.core.codegen import get_host_cpu_features
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def kernel(function: _Function, **options: object) -> _Function:
+def kernel(function: _Function) -> _Function:
     """Compile on first use, release the GIL, and keep the machine code for later runs."""
     try:
-        return cast(_Function, numba.njit(nogil=True, cache=True, **options)(function))
+        return cast(_Function, numba.njit(nogil=True, cache=True)(function))
     except RuntimeError:  # neither the package nor the home folder can be written
-        return cast(_Function, numba.njit(nogil=True, **options)(function))
-
-
-def float_kernel(function: _Function) -> _Function:
-    """For finite numbers only. Sums may be reordered, which lets them run in vector lanes."""
-    return kernel(function, fastmath=True, error_model="numpy")
+        return cast(_Function, numba.njit(nogil=True)(function))
 
 
 def has_feature(name: str) -> bool:

@@ -30,6 +30,13 @@ if TYPE_CHECKING:
 
 Job = tuple[Protein, Visibility]
 
+# Enough work in one call of ``Engine.run`` to fill a GPU.
+GPU_TASK_RESIDUES = 16_000
+
+
+def residues_of(job: Job) -> int:
+    return len(job[0].sequence)
+
 
 class Engine:
     """Safe to call from several threads. The encoder is fetched and loaded on first use."""

@@ -10,7 +10,7 @@ from datetime import date
 from typing import Any
 
 from foldline.decode import Objective
-from foldline.engine import Engine, Job
+from foldline.engine import GPU_TASK_RESIDUES, Engine, Job, residues_of
 from foldline.errors import InputError
 from foldline.formats.objects import as_protein
 from foldline.parallel import batched, ordered_map, usable_cores
@@ -20,8 +20,9 @@ from foldline.templates.library import Visibility
 from foldline.templates.locate import Name, check_dates
 from foldline.templates.vote import WordOptions
 
-# Residues in one task: few on a processor, to share work evenly; enough to fill a GPU.
-_TASK_RESIDUES = {"cpu": 200, "cuda": 16_000}
+# Residues in one task: few on a processor, to share work evenly, but more where each costs little.
+_TASK_RESIDUES = {"tiny": 800, "small": 400}
+_DEFAULT_TASK_RESIDUES = 200
 _TASKS_AHEAD = {"cpu": 8, "cuda": 1}
 
 
@@ -86,7 +87,8 @@ class Predictor:
             yield from run_on_cluster(self.scheduler, self.settings, jobs)
             return
         device = self.engine.device
-        tasks = batched(jobs, lambda job: len(job[0].sequence), _TASK_RESIDUES[device])
+        residues = _TASK_RESIDUES.get(self.settings.model or "", _DEFAULT_TASK_RESIDUES)
+        tasks = batched(jobs, residues_of, GPU_TASK_RESIDUES if device == "cuda" else residues)
         # Fewer tasks than threads share them out. Even one runs in the pool, so Ctrl-C is heard.
         first = list(itertools.islice(tasks, self.threads))
         work = functools.partial(self.engine.run, threads=self.threads // max(len(first), 1))

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from foldline.compiled import kernel
 from foldline.esm import vectors
+from foldline.esm.rows import Quantised, quantise
 from foldline.esm.sizes import CONTEXT, HEADS
 from foldline.esm.vectors import LANES, ROWS
 from foldline.states import Floats
@@ -15,6 +16,13 @@ def empty_heads(rows: int, head_width: int) -> Floats:
     heads = np.empty((3 * HEADS, rows + ROWS, head_width), np.float32)
     heads[:, rows:] = 0
     return heads
+
+
+@kernel
+def quantised_attention(
+    heads: Floats, starts: NDArray[np.int64], first: int, last: int
+) -> Quantised:
+    return quantise(attend(heads, starts, first, last))
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from foldline.esm import rows
-from foldline.esm.attention import attend, empty_heads
+from foldline.esm.attention import empty_heads, quantised_attention
 from foldline.esm.convert import VECTORS
 from foldline.esm.converted import fetch_converted
 from foldline.esm.products import Variant, best_variant
@@ -19,10 +19,11 @@ from foldline.esm.vectors import LANES
 from foldline.parallel import batched
 from foldline.states import Floats
 
-# Short sequences are packed up to this many tokens, so that they share each read of the weights.
-_PACK_TOKENS = 256
+# Sequences are packed up to this many tokens. They then share each read of the weights, and each
+# call from Python, at which threads queue for the interpreter.
+_PACK_TOKENS = 1024
 # Rows go through a layer in parts: enough to keep the processor busy, few enough for its caches.
-_FEWEST_ROWS, _MOST_ROWS = 32, 256
+_FEWEST_ROWS, _MOST_ROWS = 32, 512
 
 
 class Encoder:
@@ -57,16 +58,23 @@ class Encoder:
             """From the attention of the layer before up to this one's: rows meet only there."""
             own = stream[part]
             if layer:
-                attended = attend(heads[(layer - 1) % 2], pack.starts, part.start, part.stop)
-                rows.add(self._product(layer - 1, "attention_out", rows.quantise(attended)), own)
-                widened = self._normalised_product(layer - 1, "feed_forward", own)
-                hidden = rows.quantised_gelu(widened)
-                rows.add(self._product(layer - 1, "feed_forward_out", hidden), own)
-            if layer < self._layers:
-                projected = self._normalised_product(layer, "attention", own)
-                rows.turn_into_heads(
-                    projected, self._turns, pack.positions[part], heads[layer % 2], part.start
+                attended = quantised_attention(
+                    heads[1 - layer % 2], pack.starts, part.start, part.stop
                 )
+                change = self._feed_forward(layer - 1, attended, own)
+                if layer == self._layers:
+                    return rows.add(change, own)
+                inputs = rows.add_and_normalise(
+                    change, own, self._vectors[f"{layer}.attention_norm"]
+                )
+            else:
+                inputs = rows.quantise(
+                    rows.normalise(own, self._vectors[f"{layer}.attention_norm"])
+                )
+            projected = self._product(layer, "attention_in", inputs)
+            rows.turn_into_heads(
+                projected, self._turns, pack.positions[part], heads[layer % 2], part.start
+            )
 
         threads = max(min(threads, len(stream) // _FEWEST_ROWS), 1)
         count = -(-len(stream) // (threads * _MOST_ROWS)) * threads
@@ -77,9 +85,12 @@ class Encoder:
                 list((pool.map if threads > 1 else map)(functools.partial(advance, layer), parts))
         return rows.normalise(stream, self._vectors["last_norm"])
 
-    def _normalised_product(self, layer: int, block: str, stream: Floats) -> rows.Product:
-        normalised = rows.normalise(stream, self._vectors[f"{layer}.{block}_norm"])
-        return self._product(layer, f"{block}_in", rows.quantise(normalised))
+    def _feed_forward(self, layer: int, attended: rows.Quantised, stream: Floats) -> rows.Product:
+        """Add attention's result to ``stream``, and return what the layer adds next."""
+        change = self._product(layer, "attention_out", attended)
+        inputs = rows.add_and_normalise(change, stream, self._vectors[f"{layer}.feed_forward_norm"])
+        hidden = rows.quantised_gelu(self._product(layer, "feed_forward_in", inputs))
+        return self._product(layer, "feed_forward_out", hidden)
 
     def _product(self, layer: int, name: str, inputs: rows.Quantised) -> rows.Product:
         codes, ranges = inputs

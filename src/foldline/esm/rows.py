@@ -10,7 +10,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
 
-from foldline.compiled import float_kernel
+from foldline.compiled import kernel
 from foldline.esm import vectors
 from foldline.esm.sizes import HEADS, NORM_EPSILON
 from foldline.states import Codes, Floats
@@ -32,7 +32,7 @@ Quantised = tuple[Codes, Floats]
 Product = tuple[NDArray[np.int32], Floats, Floats]
 
 
-@float_kernel
+@kernel
 def quantise(values: Floats) -> Quantised:
     codes, ranges = np.empty(values.shape, np.uint8), np.empty((len(values), 2), np.float32)
     for row in range(len(values)):
@@ -40,25 +40,24 @@ def quantise(values: Floats) -> Quantised:
     return codes, ranges
 
 
-@float_kernel
+@kernel
 def normalise(stream: Floats, norm: Floats) -> Floats:
-    normalised, count = np.empty_like(stream), np.float32(stream.shape[1])
+    width = stream.shape[1]
+    normalised, squares = np.empty_like(stream), np.empty(width, np.float32)
     weight, bias = norm[0], norm[1]
     for row in range(len(stream)):
         line, out = stream[row], normalised[row]
-        total = squares = np.float32(0)
-        for i in range(len(line)):
-            total += line[i]
-        mean = total / count
-        for i in range(len(line)):
-            squares += (line[i] - mean) * (line[i] - mean)
-        scale = np.float32(1) / np.sqrt(squares / count + np.float32(NORM_EPSILON))
-        for i in range(len(line)):
+        mean = vectors.total(line, width) / np.float32(width)
+        for i in range(width):
+            squares[i] = (line[i] - mean) * (line[i] - mean)
+        variance = vectors.total(squares, width) / np.float32(width)
+        scale = np.float32(1) / np.sqrt(variance + np.float32(NORM_EPSILON))
+        for i in range(width):
             out[i] = (line[i] - mean) * scale * weight[i] + bias[i]
     return normalised
 
 
-@float_kernel
+@kernel
 def add(product: Product, stream: Floats) -> None:
     line = np.empty(stream.shape[1], np.float32)
     for row in range(len(stream)):
@@ -68,7 +67,13 @@ def add(product: Product, stream: Floats) -> None:
             out[i] += line[i]
 
 
-@float_kernel
+@kernel
+def add_and_normalise(product: Product, stream: Floats, norm: Floats) -> Quantised:
+    add(product, stream)
+    return quantise(normalise(stream, norm))
+
+
+@kernel
 def quantised_gelu(product: Product) -> Quantised:
     count, width = len(product[0]), product[2].shape[1]
     codes, ranges = np.empty((count, width), np.uint8), np.empty((count, 2), np.float32)
@@ -76,15 +81,15 @@ def quantised_gelu(product: Product) -> Quantised:
     for row in range(count):
         _restore(product, row, line)
         for i in range(width):
-            distance, bump = min(abs(line[i]), np.float32(_BUMP_END)), np.float32(0)
+            distance, bump = vectors.smaller(abs(line[i]), np.float32(_BUMP_END)), np.float32(0)
             for coefficient in _BUMP:
-                bump = bump * distance + coefficient
-            line[i] = max(line[i], np.float32(0)) - bump
+                bump = vectors.multiply_add(bump, distance, coefficient)
+            line[i] = vectors.larger(line[i], np.float32(0)) - bump
         _quantise(line, codes[row], ranges[row])
     return codes, ranges
 
 
-@float_kernel
+@kernel
 def turn_into_heads(
     product: Product, turns: Floats, positions: NDArray[np.int64], heads: Floats, first: int
 ) -> None:
@@ -99,7 +104,7 @@ def turn_into_heads(
             vectors.turn(line, head * width, turns, position, width, heads, out_row)
 
 
-@float_kernel
+@kernel
 def _restore(product: Product, row: int, line: Floats) -> None:
     sums, ranges, terms = product
     step, lowest = ranges[row, 0], ranges[row, 1]
@@ -107,12 +112,13 @@ def _restore(product: Product, row: int, line: Floats) -> None:
         line[i] = step * terms[0, i] * np.float32(sums[row, i]) + lowest * terms[1, i] + terms[2, i]
 
 
-@float_kernel
+@kernel
 def _quantise(line: Floats, codes: Codes, extent: Floats) -> None:
     lowest = highest = line[0]
     for i in range(len(line)):
         lowest, highest = vectors.smaller(lowest, line[i]), vectors.larger(highest, line[i])
     step = max((highest - lowest) / np.float32(255), np.float32(1e-12))
+    inverse = np.float32(1) / step
     for i in range(len(line)):
-        codes[i] = np.int32((line[i] - lowest) / step + np.float32(0.5))
+        codes[i] = np.int32((line[i] - lowest) * inverse + np.float32(0.5))
     extent[0], extent[1] = step, lowest

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from foldline.compiled import kernel
-from foldline.esm.codegen import Code
+from foldline.esm.codegen import Code, call
 from foldline.states import Codes
 
 PANEL = 64
@@ -53,24 +53,28 @@ def _tile(
     _: Any, codes: Any, row: Any, last: Any, depth: Any, panels: Any, start: Any, ahead: Any,
     pace: Any, sums: Any, column: Any, width: Any,
 ) -> Any:  # fmt: skip
-    def generate(*call: Any) -> None:
-        code = Code(*call)
+    def generate(*given: Any) -> None:
+        code = Code(*given)
         codes, row, last, depth, panels, start, ahead, pace, sums, column, width = code.arguments
         builder, columns = code.builder, range(0, PANEL, _COLUMNS)
         rows = [builder.add(row, row.type(offset)) for offset in range(_ROWS)]
         # Rows past the end read the last one again.
-        lines = [code.at(codes, code.call("llvm.smin.i64", r.type, r, last), depth) for r in rows]
+        lines = [
+            code.at(codes, call(builder, "llvm.smin.i64", r.type, r, last), depth) for r in rows
+        ]
         totals = [[code.variable(_WORDS(None)) for _ in columns] for _ in rows]
         with cgutils.for_range(builder, builder.udiv(depth, depth.type(_DEPTH))) as loop:
             coming = code.at(code.at(panels, ahead), loop.index, pace)
-            code.call("llvm.prefetch.p0", ir.VoidType(), coming, _WORD(0), _WORD(2), _WORD(1))
+            call(builder, "llvm.prefetch.p0", ir.VoidType(), coming, _WORD(0), _WORD(2), _WORD(1))
             step = code.at(code.at(panels, start), loop.index, _STEP)
             weights = [code.load(code.at(step, first, _DEPTH), _FACTORS) for first in columns]
             for line, own in zip(lines, totals, strict=True):
                 four = code.broadcast(code.at(line, loop.index, _DEPTH), _WORDS)
                 for weight, total in zip(weights, own, strict=True):
                     terms = builder.load(total), builder.bitcast(four, _FACTORS), weight
-                    builder.store(code.call("llvm.x86.avx512.vpdpbusd.512", _WORDS, *terms), total)
+                    builder.store(
+                        call(builder, "llvm.x86.avx512.vpdpbusd.512", _WORDS, *terms), total
+                    )
         for index, own in zip(rows, totals, strict=True):
             out = code.at(code.at(sums, column), index, width)
             for first, total in zip(columns, own, strict=True):
