@@ -43,7 +43,7 @@ def throughput():
             out = ["-o", CACHE / f"out.{suffix}"]
             return seconds(subprocess.run, command + options + out, check=True)
 
-        run(real[:1], "fused", "tsv")  # compiles the kernels
+        run(real[:300], "fused", "tsv")  # compiles the kernels
         both_ways = real + [sequence[::-1] for sequence in real]
         for sequences, method, suffix in (
             (real[:1], "esm", "tsv"),

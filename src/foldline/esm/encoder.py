@@ -16,6 +16,7 @@ from foldline.esm.converted import fetch_converted
 from foldline.esm.products import Variant, best_variant
 from foldline.esm.sizes import HEADS, Pack, Size
 from foldline.esm.vectors import LANES
+from foldline.memory import keep_freed_memory
 from foldline.parallel import batched
 from foldline.states import Floats
 
@@ -39,9 +40,7 @@ class Encoder:
         self._multiply = variant.products(folder, size)
         cosines, sines = np.cos(self._vectors["angles"]), np.sin(self._vectors["angles"])
         self._turns = np.stack([np.dstack([cosines, cosines]), np.dstack([-sines, sines])], axis=1)
-        # Once glibc has freed a block this large it keeps smaller ones for reuse. Otherwise each
-        # product faults in fresh pages, which takes a fifth of the time.
-        np.empty(30 << 20, np.uint8)
+        keep_freed_memory()
 
     def __call__(self, sequences: Iterable[str], threads: int = 1) -> Iterator[Floats]:
         """The last layer for each sequence, none longer than the context."""

@@ -15,6 +15,7 @@ from torch.nn.attention.varlen import varlen_attn
 from foldline.errors import FoldlineError
 from foldline.esm.checkpoint import Checkpoint, fetch_checkpoint
 from foldline.esm.sizes import HEADS, NORM_EPSILON, Pack, Size
+from foldline.memory import keep_freed_memory
 from foldline.parallel import batched
 from foldline.states import Floats
 
@@ -32,6 +33,7 @@ class TorchEncoder:
         device: str = "cuda",
         dtype: torch.dtype = torch.float16,
     ) -> None:
+        keep_freed_memory()
         try:
             self.model = Transformer(fetch_checkpoint(size, checkpoint_folder), device, dtype)
         except torch.OutOfMemoryError:
