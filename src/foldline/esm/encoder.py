@@ -23,8 +23,8 @@ from foldline.states import Floats
 # Sequences are packed up to this many tokens. They then share each read of the weights, and each
 # call from Python, at which threads queue for the interpreter.
 _PACK_TOKENS = 1024
-# Rows go through a layer in parts: enough to keep the processor busy, few enough for its caches.
-_FEWEST_ROWS, _MOST_ROWS = 32, 512
+# Rows go through a layer in parts: enough to keep a thread busy, few enough to reuse memory.
+_FEWEST_ROWS, _MOST_ROWS = 32, 1280
 
 
 class Encoder:
