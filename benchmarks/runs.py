@@ -15,7 +15,7 @@ from foldline.choices import MODELS
 from foldline.esm.checkpoint import fetch_checkpoint
 from foldline.esm.sizes import SIZES, tokenize
 
-# A cell of the table is left empty if it would take longer than this.
+# A cell of the table is left empty if it would take longer than this, except for the default run.
 LONGEST_SECONDS = float(os.environ.get("LONGEST_SECONDS", "inf"))
 RUNS = [
     ("templates", "tiny"),
@@ -57,12 +57,13 @@ def workloads():
             affordable = warm * sum(map(len, sequences)) / len(protein) < LONGEST_SECONDS
             cells.append(
                 "{:.1f} s, {:,} MB".format(*_predict(fasta("load", sequences), method, model))
-                if affordable
+                if affordable or (method, model) == ("fused", "large")
                 else None
             )
         rows.append(
             [method if method == "templates" else f"{method}, {model}", f"{warm:.2f} s", *cells]
         )
+        print(*rows[-1], flush=True)
     yield "workloads", ["Run", "Protein, warm API", *loads], rows
 
 

@@ -77,30 +77,28 @@ def trust():
     for size in MODELS:
         auc = f"{scores('ts115', esm('ts115', size)).summary['disorder_auc']:.3f}"
         for method in (esm, fused):
-            cells = _trust(FIXED[:3], method, size) + _trust(DATED, method, size)
+            cells = [c for names in (FIXED[:3], DATED) for c in _trust(_pairs(names, method, size))]
             rows.append([f"{method.__name__}, {size}", *cells, auc if method is esm else None])
-    rows.append(["templates", None, None, *_trust(DATED, templates), None])
+    rows.append(["templates", None, None, *_trust(_pairs(DATED, templates)), None])
     measures = ["ECE", "Error of Q3/Q8"]
     header = [
         f"{sets}: {measure}" for sets in ("Fixed sets", "Nnessy's sets") for measure in measures
     ]
     yield "trust", ["Method", *header, "Disorder AUC, TS115"], rows
-    rows = []
-    for shortest, longest in ((1, 99), (100, 199), (200, 399), (400, 9999)):
-        pairs = [
-            p for p in _pairs(DATED, fused, "large") if shortest <= len(p[0].sequence) <= longest
-        ]
-        error = score(pairs).summary["estimated_q3_error"]
-        rows.append([f"{shortest} to {max(len(c.sequence) for c, _ in pairs)}", len(pairs), error])
-    yield "trust-by-length", ["Residues", "Proteins", "Error of estimated Q3"], rows
+    groups = {title(name): _pairs([name], fused, "large") for name in DATED}
+    for label, lengths in (("Under 100", range(100)), ("100 or more", range(100, 10_000))):
+        every = _pairs(DATED, fused, "large")
+        groups[f"{label} residues"] = [pair for pair in every if len(pair[0].sequence) in lengths]
+    rows = [[label, len(pairs), *_trust(pairs)] for label, pairs in groups.items()]
+    yield "trust-by-group", ["Nnessy's sets", "Proteins", *measures], rows
 
 
 def _pairs(names, method, *size):
     return [pair for name in names for pair in zip(chains(name), method(name, *size), strict=True)]
 
 
-def _trust(names, method, *size):
-    summary = score(_pairs(names, method, *size)).summary
+def _trust(pairs):
+    summary = score(pairs).summary
     errors = summary["estimated_q3_error"], summary["estimated_q8_error"]
     return f"{summary['calibration_error']:.3f}", errors
 

@@ -65,7 +65,7 @@ def accuracy_and_speed():
     with plot("accuracy-and-speed", width=7.5) as axes:
         for name, (q3, speed) in points.items():
             axes.semilogx(speed, q3, "o", color="#d55e00" if name == "reprof" else "#0072b2")
-            left = name.startswith(("hybrid", "dnss"))
+            left = name.startswith(("fused", "dnss"))
             offset, side = ((-6, -3), "right") if left else ((6, -3), "left")
             axes.annotate(name, (speed, q3), offset, textcoords="offset points", size=7, ha=side)
         axes.set(xlabel="Residues a second on one core", ylabel="Q3 on CASP10", xlim=(100, 5e4))

@@ -13,6 +13,7 @@ from distributed import Client, LocalCluster
 from support import COMMAND, TINY, UBIQUITIN, fasta_text, random_sequence, run
 
 from foldline.esm.checkpoint import fetch_checkpoint
+from foldline.esm.products import VARIANTS
 from foldline.esm.sizes import SIZES
 
 MANY = fasta_text(random_sequence(120, seed) for seed in range(400))
@@ -189,7 +190,7 @@ def test_two_fetches_at_once_then_offline_read_only_and_without_torch(tmp_path):
     (tmp_path / "model.safetensors").unlink()
     done = subprocess.run([sys.executable, "-Bc", GUARDED], env=env, capture_output=True, text=True)
     assert done.stdout.split()[1:] == ["False"], done.stderr
-    assert len(os.listdir(tmp_path / "cache/models")) == 2
+    assert len(os.listdir(tmp_path / "cache/models")) == len(VARIANTS)
 
 
 def test_help_loads_no_numerical_library():
