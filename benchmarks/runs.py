@@ -98,12 +98,11 @@ def peers():
                 f"{ours / theirs:.1f}",
             ]
         )
-    sequences = _unseen(360)
-    tiny = (
-        sum(map(len, sequences))
-        / _predict(fasta("load", sequences), "esm", "tiny", "--threads", 1)[0]
-    )
-    theirs = rate(reprof, [foldline.Protein("q", sequence) for sequence in sequences[:12]])
+    sequences, tiny, theirs = _unseen(360), 0, 0
+    for _ in range(3):
+        took, _ = _predict(fasta("load", sequences), "esm", "tiny", "--threads", 1)
+        tiny = max(tiny, sum(map(len, sequences)) / took)
+        theirs = max(theirs, rate(reprof, [foldline.Protein("q", s) for s in sequences[:12]]))
     rows.append(["esm with tiny on one core, start-up included", f"{tiny:,.0f}", None])
     rows.append(["reprof on one core", f"{theirs:,.0f}", f"{tiny / theirs:.1f}"])
     yield "peers", ["Run", "Residues a second", "foldline is this many times as fast"], rows

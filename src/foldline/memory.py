@@ -1,11 +1,17 @@
 """A hint to the C library's allocator."""
 
-import numpy as np
+import ctypes
+import sys
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def keep_freed_memory() -> None:
-    """Once glibc has freed a block this large, it keeps smaller ones for reuse.
+    """Let glibc keep freed arrays for reuse, up to the bounds that it would itself grow to.
 
-    Otherwise each array faults in fresh pages, which takes a fifth of the encoder's time.
+    Otherwise each array faults in fresh pages, which takes a fifth of the encoder's time, and more
+    in a Dask worker, which starts with a low threshold.
     """
-    np.empty(30 << 20, np.uint8)
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
