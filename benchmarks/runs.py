@@ -111,14 +111,15 @@ def peers():
 def scaling():
     sequences = _unseen(360)
 
-    def took(part=sequences, **options):
+    def took(**options):
         predictor = foldline.Predictor(
             model="tiny", library=library().path, device="cpu", **options
         )
         list(predictor.predict_many(sequence[::-1] for sequence in sequences[:60]))
-        return seconds(lambda: list(predictor.predict_many(part)))
+        return seconds(lambda: list(predictor.predict_many(sequences)))
 
-    one, two, alone = took(threads=1), took(threads=2), took(threads=1, method="esm")
+    rounds = [(took(threads=1), took(threads=2), took(threads=1, method="esm")) for _ in range(3)]
+    one, two, alone = map(min, zip(*rounds, strict=True))
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as cluster:

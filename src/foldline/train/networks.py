@@ -106,13 +106,11 @@ def softened(wanted: Floats, teacher_logits: Floats, share: float) -> Floats:
 def structure_loss(logits: Tensor, wanted: Tensor) -> Tensor:
     """Cross-entropy of 8 states, of their reduction to 3, and of disorder, per residue."""
     eight, disorder = logits[..., :-1].float().log_softmax(-1), logits[..., -1:].float()
-    total = (
-        wanted * torch.cat([eight, *map(functional.logsigmoid, (-disorder, disorder))], -1)
-    ).sum()
+    mask = functional.logsigmoid(torch.cat([-disorder, disorder], -1))
+    total = (wanted * torch.cat([eight, mask], -1)).sum()
     classes = np.bincount(REDUCED).tolist()
-    for ours, true in zip(
-        *(t[..., : len(SS8)].split(classes, -1) for t in (eight, wanted)), strict=True
-    ):
+    true_classes = wanted[..., : len(SS8)].split(classes, -1)
+    for ours, true in zip(eight.split(classes, -1), true_classes, strict=True):
         total = total + (true.sum(-1) * ours.logsumexp(-1)).sum()
     return -total / wanted.any(-1).sum().clamp(min=1)
 
