@@ -115,15 +115,19 @@ def scaling():
         predictor = foldline.Predictor(
             model="tiny", library=library().path, device="cpu", **options
         )
-        list(predictor.predict_many(sequence[::-1] for sequence in sequences[:60]))
+        list(predictor.predict_many(sequence[::-1] for sequence in sequences[:120]))
         return seconds(lambda: list(predictor.predict_many(sequences)))
 
-    rounds = [(took(threads=1), took(threads=2), took(threads=1, method="esm")) for _ in range(3)]
-    one, two, alone = map(min, zip(*rounds, strict=True))
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        workers = took(scheduler=cluster.scheduler_address)
+    def on_workers():  # a new cluster each time, since workers remember their results
+        options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+        with LocalCluster(n_workers=2, **options) as cluster:
+            return took(scheduler=cluster.scheduler_address)
+
+    rounds = [
+        (took(threads=1), took(threads=2), took(threads=1, method="esm"), on_workers())
+        for _ in range(3)
+    ]
+    one, two, alone, workers = map(min, zip(*rounds, strict=True))
     peaks = [
         _predict(fasta("load", [p[:5] for p in peptides(n)]), "esm", "tiny")[1]
         for n in (10_000, 100_000)
