@@ -10,7 +10,8 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 import foldline
-from benchmarks.timing import cores, fasta, proteins, seconds
+from benchmarks.loads import fasta, proteins
+from benchmarks.timing import cores, seconds
 from experiments.pages import CACHE, DATA, run_sections
 from foldline.encoders.esm.source import CHECKPOINT, fetch_checkpoint
 from foldline.encoders.table import ESM2

@@ -4,7 +4,8 @@ import random
 import shutil
 
 import foldline
-from benchmarks.timing import command, fasta, proteins
+from benchmarks.loads import fasta, proteins
+from benchmarks.timing import command
 from experiments.pages import CACHE, run_sections
 from foldline.core.residues import AMINO_ACIDS
 from foldline.report.formats import FAMILY_LAYOUTS, LAYOUTS

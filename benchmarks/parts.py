@@ -13,15 +13,8 @@ from pathlib import Path
 import numpy as np
 
 import foldline
-from benchmarks.timing import (
-    command,
-    fasta,
-    proteins,
-    seconds,
-    shared_chains,
-    synthetic_chains,
-    synthetic_library,
-)
+from benchmarks.loads import fasta, proteins, shared_chains, synthetic_chains, synthetic_library
+from benchmarks.timing import command, seconds
 from experiments.dnss import PROFILES
 from experiments.predictions import chains, library
 from foldline.io.read.table import write_chain_table

@@ -10,8 +10,9 @@ from pathlib import Path
 import gemmi
 
 import foldline
+from benchmarks.loads import proteins
 from benchmarks.parts import STRUCTURES
-from benchmarks.timing import command, proteins, seconds
+from benchmarks.timing import command, seconds
 from foldline.io.read.predictions import read_predictions
 from foldline.run.inputs import Inputs
 

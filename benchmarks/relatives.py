@@ -6,7 +6,8 @@ import random
 
 import numpy as np
 
-from benchmarks.timing import command, fasta, proteins, shared_chains
+from benchmarks.loads import fasta, proteins, shared_chains
+from benchmarks.timing import command
 from experiments.pages import CACHE, DATA, run_sections
 from experiments.predictions import library
 from foldline.library.store import write_library

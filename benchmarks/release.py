@@ -3,7 +3,8 @@
 import subprocess
 import sys
 
-from benchmarks.timing import command, fasta
+from benchmarks.loads import fasta
+from benchmarks.timing import command
 from experiments.pages import CACHE, ROOT
 from experiments.predictions import chains, library
 

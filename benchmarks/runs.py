@@ -7,7 +7,8 @@ from distributed import LocalCluster
 from transformers import AutoConfig, EsmModel
 
 import foldline
-from benchmarks.timing import command, cores, fasta, peptides, proteins, seconds
+from benchmarks.loads import fasta, peptides, proteins
+from benchmarks.timing import command, cores, seconds
 from experiments.pages import CACHE
 from experiments.peers import rate, reprof
 from experiments.predictions import chains, library

@@ -12,7 +12,8 @@ import psutil
 import requests
 from playwright.sync_api import sync_playwright
 
-from benchmarks.timing import FOLDLINE, command, fasta, proteins, seconds
+from benchmarks.loads import fasta, proteins
+from benchmarks.timing import FOLDLINE, command, seconds
 from experiments.pages import CACHE, DATA, run_sections
 from experiments.predictions import library
 

@@ -53,7 +53,7 @@ class Esm2(EncoderSpec):
     def processor_arithmetic(self) -> str:
         from foldline.encoders.esm.products import best_variant
 
-        return f"{best_variant().largest_weight.bit_length() + 1}-bit"
+        return best_variant().arithmetic
 
 
 ESM2 = {

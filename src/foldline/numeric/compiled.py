@@ -34,6 +34,7 @@ def kernel(function: _Function) -> _Function:
         numba.config.CACHE_DIR = before
 
 
+@functools.cache
 def has_feature(name: str) -> bool:
     """Whether the processor that Numba compiles for has this feature, as LLVM names it."""
     features = numba.config.CPU_FEATURES

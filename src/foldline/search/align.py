@@ -1,24 +1,21 @@
 """Smith-Waterman alignment with affine gaps: scores for many targets at once, and one path."""
 
+import functools
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from foldline.core.states import Codes
 from foldline.library.scores import DUMMY
-from foldline.numeric.codegen import Code, call
+from foldline.numeric.codegen import Code, filled, inner_loop
 from foldline.numeric.compiled import kernel
 from foldline.search.lanes import TABLE
 from foldline.search.scan import Integers
 
 if TYPE_CHECKING:  # intrinsics are called without their first parameter
     lanes: Any
-    _sweep: Any
 else:
     from foldline.search import lanes
 
@@ -59,45 +56,36 @@ def best_scores(
     return scores
 
 
-@intrinsic  # type: ignore[no-redef]
-def _sweep(_: Any, query: Any, length: Any, profile: Any, cells: Any, best: Any) -> Any:
+@inner_loop
+def _sweep(code: Code, query: Any, length: Any, profile: Any, cells: Any, best: Any) -> None:
     """Advance every target by one residue, and raise ``best``.
 
     For each query residue, ``cells`` holds the scores of the alignments that end there, and then
     of those that go on with a gap.
     """
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        code = Code(context, builder, signature, values)
-        query, length, profile, cells, best = code.arguments
+    def less(scores: Any, cost: int) -> Any:  # stops at zero, where a local alignment starts
+        return code.apply("usub.sat", scores, filled(_SHORTS, cost))
 
-        def apply(name: str, left: Any, right: Any) -> Any:
-            return call(builder, f"llvm.{name}.v{_TARGETS}i16", _SHORTS, left, right)
-
-        def less(scores: Any, cost: int) -> Any:  # stops at zero, where a local alignment starts
-            return apply("usub.sat", scores, _SHORTS([cost] * _TARGETS))
-
-        diagonal, down = code.variable(_SHORTS(None)), code.variable(_SHORTS(None))
-        top = code.variable(code.load(best, _SHORTS))
-        with cgutils.for_range(builder, length) as loop:
-            letter = builder.zext(builder.load(code.at(query, loop.index)), cgutils.intp_t)
-            gain = code.load(code.at(profile, letter, _TARGETS), _BYTES)
-            cell = code.at(cells, loop.index, 2 * _TARGETS)
-            gap_cell = code.at(cell, _TARGETS)
-            across, above = code.load(gap_cell, _SHORTS), builder.load(down)
-            paired = apply("sadd.sat", builder.load(diagonal), builder.sext(gain, _SHORTS))
-            builder.store(apply("smax", builder.load(top), paired), top)
-            score = apply("smax", paired, across)
-            # Opening a gap never beats extending one, so the next row need not wait for ``above``.
-            opened = less(score, GAP_OPEN)
-            builder.store(apply("smax", less(above, GAP_EXTEND), opened), down)
-            builder.store(code.load(cell, _SHORTS), diagonal)
-            score = apply("smax", score, above)
-            code.store(score, cell)
-            code.store(apply("smax", less(across, GAP_EXTEND), less(score, GAP_OPEN)), gap_cell)
-        code.store(builder.load(top), best)
-
-    return types.void(query, length, profile, cells, best), generate
+    larger = functools.partial(code.apply, "smax")
+    diagonal, down = code.variable(_SHORTS(None)), code.variable(_SHORTS(None))
+    top = code.variable(code.read(best, _SHORTS))
+    with code.loop(length) as place:
+        letter = code.zext(code.load(code.at(query, place)), place.type)
+        gain = code.read(code.at(profile, letter, _TARGETS), _BYTES)
+        cell = code.at(cells, place, 2 * _TARGETS)
+        gap_cell = code.at(cell, _TARGETS)
+        across, above = code.read(gap_cell, _SHORTS), code.load(down)
+        paired = code.apply("sadd.sat", code.load(diagonal), code.sext(gain, _SHORTS))
+        code.update(top, larger, paired)
+        score = larger(paired, across)
+        # Opening a gap never beats extending one, so the next row need not wait for ``above``.
+        code.store(larger(less(above, GAP_EXTEND), less(score, GAP_OPEN)), down)
+        code.store(code.read(cell, _SHORTS), diagonal)
+        score = larger(score, above)
+        code.write(score, cell)
+        code.write(larger(less(across, GAP_EXTEND), less(score, GAP_OPEN)), gap_cell)
+    code.write(code.load(top), best)
 
 
 @kernel

@@ -1,69 +1,66 @@
-"""Attention within each sequence of a pack."""
+"""Attention within each sequence of a pack, with its products in bytes.
+
+Each channel of a sequence's keys and values has a scale of its own, and so has each query.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foldline.core.states import Floats
-from foldline.encoders.esm import vectors
+from foldline.encoders.esm.heads import round_keys, round_values, transpose, turn
 from foldline.encoders.esm.rows import Quantised, quantise
 from foldline.encoders.esm.tokens import CONTEXT, HEADS
-from foldline.encoders.esm.vectors import LANES, ROWS
-from foldline.numeric.buffers import Buffer
+from foldline.encoders.esm.vectors import CHUNK, LANES, ROWS, attend_lanes
+from foldline.numeric.buffers import aligned
 from foldline.numeric.compiled import kernel
 
-
-def empty_heads(rows: int, head_width: int, room: Buffer) -> Floats:
-    """Room for the queries, keys and values of each head. The last tile reads past the end."""
-    heads: Floats = room.array(3 * HEADS, rows + ROWS, head_width)
-    heads[:, rows:] = 0
-    return heads
+_TOKENS = CONTEXT + 2
 
 
 @kernel
 def quantised_attention(
-    heads: Floats, starts: NDArray[np.int64], first: int, last: int
+    projected: Floats, turns: Floats, starts: NDArray[np.int64], first: int, last: int
 ) -> Quantised:
-    return quantise(attend(heads, starts, first, last))
+    return quantise(attend(projected, turns, starts, first, last))
 
 
 @kernel
-def attend(heads: Floats, starts: NDArray[np.int64], first: int, last: int) -> Floats:
-    """The result for rows ``first`` to ``last``. Queries times keys are scores in bits."""
-    _, rows, width = heads.shape
-    attended = np.empty((last - first, HEADS * width), np.float32)
-    queries, results = _aligned(width), _aligned(width)
-    scores, shares = _aligned(CONTEXT + 2 + ROWS), np.empty(LANES, np.float32)
-    queries[:] = 0
+def attend(
+    projected: Floats, turns: Floats, starts: NDArray[np.int64], first: int, last: int
+) -> Floats:
+    """The result for rows ``first`` to ``last``.
+
+    A row of ``projected`` has the queries, keys and values. Queries times keys are scores in bits.
+    """
+    stride = projected.shape[1]
+    whole = stride // 3
+    width = whole // HEADS
+    # A block's spare lanes spill over the rows after it, before those are computed.
+    attended = aligned((last - first + LANES) * whole, np.float32)
+    gathered, lanes = aligned(_TOKENS * width, np.float32), aligned(width * LANES, np.float32)
+    keys, values = aligned(_TOKENS * width, np.uint8), aligned(_TOKENS * width, np.int8)
+    key_steps, value_scales = np.empty(width, np.float32), np.empty(2 * width, np.float32)
+    queries, present = aligned(width * LANES, np.int8), np.empty(_TOKENS, np.int8)
+    scores, weights = aligned(CHUNK * LANES, np.int32), aligned(CHUNK * LANES, np.uint8)
+    gathered[: width * LANES] = 0
     for sequence in range(len(starts) - 1):
         start, end = starts[sequence], starts[sequence + 1]
-        for head in range(HEADS):
-            keys = ((HEADS + head) * rows + start) * width
-            values = keys + HEADS * rows * width
+        count, padded = end - start, end - start + (start - end) % ROWS
+        present[:count], present[count:padded] = 1, 0
+        for head in range(HEADS if start < last and first < end else 0):
+            at = start * stride + head * width
+            turn(projected, at + whole, stride, count, width, turns, 0, 1, gathered)
+            round_keys(gathered, count, padded, width, keys, key_steps)
+            turn(projected, at + 2 * whole, stride, count, width, turns, 0, 0, gathered)
+            round_values(gathered, count, padded, width, values, value_scales)
             for block in range(max(start, first), min(end, last), LANES):
-                used = min(min(end, last) - block, LANES)
-                for lane in range(used):
-                    query = heads[head, block + lane]
-                    for channel in range(width):
-                        queries[channel, lane] = query[channel]
-                for key in range(0, end - start, ROWS):
-                    at = keys + key * width
-                    vectors.multiply_tile(heads, at, width, 1, queries, width, scores, key)
-                vectors.exponentiate(scores, end - start, shares)
-                for channel in range(0, width, ROWS):
-                    at = values + channel
-                    vectors.multiply_tile(
-                        heads, at, 1, width, scores, end - start, results, channel
-                    )
-                for lane in range(used):
-                    out, share = attended[block - first + lane, head * width :], shares[lane]
-                    for channel in range(width):
-                        out[channel] = results[channel, lane] * share
-    return attended
-
-
-@kernel
-def _aligned(rows: int) -> Floats:
-    """Rows of LANES numbers that start on a cache line."""
-    room = np.empty(rows * LANES + 16, np.float32)
-    start = np.int64(-room.ctypes.data % 64) // 4
-    return room[start : start + rows * LANES].reshape(rows, LANES)
+                used, row = min(min(end, last) - block, LANES), block - start
+                turn(projected, at + row * stride, stride, used, width, turns, row, 1, gathered)
+                transpose(gathered, LANES, width, lanes, 0, LANES)
+                attend_lanes(
+                    lanes, width, padded, keys, key_steps, values, value_scales, present,
+                    queries, scores, weights,
+                )  # fmt: skip
+                out = (block - first) * whole + head * width
+                transpose(lanes, width, LANES, attended, out, whole)
+    return attended[: (last - first) * whole].reshape(last - first, whole)

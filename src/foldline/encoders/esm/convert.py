@@ -30,10 +30,10 @@ def convert(checkpoint: Checkpoint, folder: Path, variant: Variant, channels: Fl
             for name, (weight, bias) in layer._asdict().items():
                 terms = [weight, bias]
                 if name in PRODUCTS:
-                    scale = np.abs(weight).max(axis=1).clip(1e-12) / variant.largest_weight
+                    scale = variant.steps(weight).clip(1e-14)
                     matrix = np.rint(weight / scale[:, None]).astype(np.int8).T
                     variant.products.write(f"{index}.{name}", matrix, matrices)
-                    terms = [scale, scale * matrix.sum(axis=0), bias]
+                    terms = [scale, matrix.sum(axis=0), bias]
                 vectors[f"{index}.{name}"] = np.array(terms, np.float32)
     (folder / VECTORS).write_bytes(save(vectors))  # save_file would hide it from other users
 

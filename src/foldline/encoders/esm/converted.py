@@ -16,7 +16,7 @@ from foldline.encoders.table import ESM2, Esm2, encoder_named
 from foldline.io.files import PACKAGE_DATA, files_checksum, scratch_folder
 
 # Raise this when the conversion or its results change, so that users' caches are not reused.
-VERSION = 2
+VERSION = 3
 _CHECKSUM = ".checksum"  # hidden, and so not among the files that it covers
 
 log = logging.getLogger(__name__)

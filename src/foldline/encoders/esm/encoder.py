@@ -12,11 +12,11 @@ from safetensors.numpy import load_file
 from foldline.core.parallel import batched
 from foldline.core.states import Floats
 from foldline.encoders.esm import rows
-from foldline.encoders.esm.attention import empty_heads, quantised_attention
+from foldline.encoders.esm.attention import quantised_attention
 from foldline.encoders.esm.convert import VECTORS
 from foldline.encoders.esm.converted import fetch_converted
 from foldline.encoders.esm.products import Variant, best_variant
-from foldline.encoders.esm.tokens import HEADS, Pack
+from foldline.encoders.esm.tokens import Pack
 from foldline.encoders.esm.vectors import LANES
 from foldline.encoders.table import Esm2
 from foldline.numeric.buffers import Buffer
@@ -41,7 +41,7 @@ class Encoder:
         self._multiply = variant.products(folder, size)
         cosines, sines = np.cos(self._vectors["angles"]), np.sin(self._vectors["angles"])
         self._turns = np.stack([np.dstack([cosines, cosines]), np.dstack([-sines, sines])], axis=1)
-        self._heads = Buffer(np.float32), Buffer(np.float32)
+        self._projected, self._results = (Buffer(), Buffer()), Buffer()
 
     def __call__(self, sequences: Iterable[str], threads: int = 1) -> Iterator[Floats]:
         """The last layer for each sequence, none longer than the context."""
@@ -51,30 +51,25 @@ class Encoder:
 
     def _forward(self, pack: Pack, threads: int) -> Floats:
         stream = self._vectors["embeddings"][pack.tokens]
-        # A layer reads the heads that the one before wrote, while it writes the next ones.
-        heads = [empty_heads(len(stream), stream.shape[1] // HEADS, room) for room in self._heads]
+        # A layer reads what the one before projected, while it writes for the next.
+        projected = [room.array(len(stream), 3 * stream.shape[1]) for room in self._projected]
 
         def advance(layer: int, part: slice) -> None:
             """From the attention of the layer before up to this one's: rows meet only there."""
             own = stream[part]
             if layer:
                 attended = quantised_attention(
-                    heads[1 - layer % 2], pack.starts, part.start, part.stop
+                    projected[1 - layer % 2], self._turns, pack.starts, part.start, part.stop
                 )
                 change = self._feed_forward(layer - 1, attended, own)
-                if layer == self._layers:
-                    return rows.add(change, own)
-                inputs = rows.add_and_normalise(
-                    change, own, self._vectors[f"{layer}.attention_norm"]
-                )
             else:
-                inputs = rows.quantise(
-                    rows.normalise(own, self._vectors[f"{layer}.attention_norm"])
-                )
-            projected = self._product(layer, "attention_in", inputs)
-            rows.turn_into_heads(
-                projected, self._turns, pack.positions[part], heads[layer % 2], part.start
-            )
+                change = np.zeros_like(own)
+            if layer == self._layers:
+                rows.add_and_normalise(change, own, self._vectors["last_norm"])
+                own[:] = change
+                return
+            inputs = rows.add_and_normalise(change, own, self._vectors[f"{layer}.attention_norm"])
+            self._product(layer, "attention_in", inputs, projected[layer % 2][part])
 
         threads = max(min(threads, len(stream) // _FEWEST_ROWS), 1)
         count = -(-len(stream) // (threads * _MOST_ROWS)) * threads
@@ -83,16 +78,22 @@ class Encoder:
         with ThreadPoolExecutor(threads) as pool:
             for layer in range(self._layers + 1):
                 list((pool.map if threads > 1 else map)(functools.partial(advance, layer), parts))
-        return rows.normalise(stream, self._vectors["last_norm"])
+        return stream
 
-    def _feed_forward(self, layer: int, attended: rows.Quantised, stream: Floats) -> rows.Product:
+    def _feed_forward(self, layer: int, attended: rows.Quantised, stream: Floats) -> Floats:
         """Add attention's result to ``stream``, and return what the layer adds next."""
         change = self._product(layer, "attention_out", attended)
         inputs = rows.add_and_normalise(change, stream, self._vectors[f"{layer}.feed_forward_norm"])
         hidden = rows.quantised_gelu(self._product(layer, "feed_forward_in", inputs))
         return self._product(layer, "feed_forward_out", hidden)
 
-    def _product(self, layer: int, name: str, inputs: rows.Quantised) -> rows.Product:
-        codes, ranges = inputs
+    def _product(
+        self, layer: int, name: str, inputs: rows.Quantised, out: Floats | None = None
+    ) -> Floats:
+        """Without ``out``, the result is valid until this thread's next product."""
         key = f"{layer}.{name}"
-        return self._multiply(key, codes), ranges, self._vectors[key]
+        terms = self._vectors[key]
+        if out is None:
+            out = self._results.array(len(inputs[0]), terms.shape[1])
+        self._multiply(key, inputs, terms, out)
+        return out

@@ -1,22 +1,21 @@
-"""Two ways to multiply rows of bytes by a converted model's matrices. Both are exact.
-
-A result is valid until the same thread's next product.
-"""
+"""Two ways to multiply rows of bytes by a converted model's matrices. Both are exact."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from llvmlite.binding import get_process_triple
 from numpy.typing import NDArray
 
-from foldline.core.states import Codes
-from foldline.encoders.esm import vnni
+from foldline.core.states import Floats
+from foldline.encoders.esm import panels
+from foldline.encoders.esm.rows import Quantised
 from foldline.encoders.table import Esm2
-from foldline.io.files import PACKAGE_DATA
-from foldline.numeric.buffers import Buffer
 from foldline.numeric.compiled import has_feature
+from foldline.numeric.dots import VNNI
 from foldline.numeric.runtime import open_session
 
 MATRICES = "matrices"
@@ -32,41 +31,38 @@ _PAGE = 1 << 16
 
 
 class PanelProducts:
-    """Our own kernel: half as fast again as ONNX Runtime's, and with nothing to load."""
+    """Our own kernel for x86: faster than ONNX Runtime's, and with nothing to load."""
 
     def __init__(self, folder: Path, size: Esm2) -> None:
         rest = np.asarray(np.memmap(folder / MATRICES, np.int8, "r"))
-        self._panels, self._sums = {}, Buffer(np.int32)
+        self._strips = {}
         for layer in range(size.layers):
-            for name, shape in PRODUCTS.items():
-                depth, width = (size.width * units for units in shape)
-                length = depth * (width + -width % vnni.PANEL)
-                self._panels[f"{layer}.{name}"], rest = rest[:length], rest[length:]
+            for name, (inputs, outputs) in PRODUCTS.items():
+                length = inputs * outputs * size.width**2
+                self._strips[f"{layer}.{name}"], rest = rest[:length], rest[length:]
 
-    def __call__(self, name: str, codes: Codes) -> NDArray[np.int32]:
-        return vnni.multiply(codes, self._panels[name], self._sums)
+    def __call__(self, name: str, inputs: Quantised, terms: Floats, out: Floats) -> None:
+        panels.multiply(*inputs, self._strips[name], terms, out)
 
     @staticmethod
     def write(name: str, matrix: NDArray[np.int8], matrices: BinaryIO) -> None:
-        matrices.write(vnni.in_panels(matrix).tobytes())
+        matrices.write(panels.in_strips(matrix).tobytes())
 
 
 class RuntimeProducts:
-    """ONNX Runtime's kernels, which serve every processor. Each matrix has a graph of its own."""
+    """ONNX Runtime's kernels, for Arm and for Intel's AMX. Each matrix has a graph of its own."""
 
     def __init__(self, folder: Path, size: Esm2) -> None:
         graphs = (f"{layer}.{name}" for layer in range(size.layers) for name in PRODUCTS)
         self._sessions = {n: open_session(folder / f"{n}.onnx", arena=False) for n in graphs}
-        self._widths = {name: size.width * units for name, (_, units) in PRODUCTS.items()}
-        self._sums = Buffer(np.int32)
 
-    def __call__(self, name: str, codes: Codes) -> NDArray[np.int32]:
-        sums: NDArray[np.int32] = self._sums.array(len(codes), self._widths[name.split(".")[1]])
+    def __call__(self, name: str, inputs: Quantised, terms: Floats, out: Floats) -> None:
+        codes, ranges = inputs
         binding = self._sessions[name].io_binding()
         binding.bind_cpu_input("codes", codes)
-        binding.bind_output("sums", "cpu", 0, np.int32, sums.shape, sums.ctypes.data)
+        binding.bind_output("sums", "cpu", 0, np.int32, out.shape, out.ctypes.data)
         self._sessions[name].run_with_iobinding(binding)
-        return sums
+        panels.restore(ranges, terms, out)
 
     @staticmethod
     def write(name: str, matrix: NDArray[np.int8], matrices: BinaryIO) -> None:
@@ -93,35 +89,38 @@ class RuntimeProducts:
         save(model, Path(matrices.name).with_name(f"{name}.onnx"))
 
 
+def _byte_steps(weight: Floats) -> Floats:
+    return np.asarray(np.abs(weight).max(axis=1) / 127)
+
+
+def _short_steps(weight: Floats) -> Floats:
+    """Steps so coarse that no sum of merged pairs can leave 16 bits, whatever the inputs."""
+    merged = panels.merged_pairs(weight)
+    largest = np.maximum(merged.clip(min=0).sum(axis=2), -merged.clip(max=0).sum(axis=2))
+    # Rounding may add half a step to each weight.
+    return np.asarray(largest.max(axis=1) / (2**15 // 255 - merged.shape[2] / 2))
+
+
 @dataclass(frozen=True)
 class Variant:
     name: str
-    largest_weight: int
+    arithmetic: str  # variants with the same one give the same bits
+    steps: Callable[[Floats], Floats]  # for each row of a matrix (outputs, inputs)
     products: type[PanelProducts | RuntimeProducts]
 
 
 VARIANTS = {
     variant.name: variant
     for variant in (
-        Variant("vnni", 127, PanelProducts),
-        Variant("8bit", 127, RuntimeProducts),
-        Variant("7bit", 63, RuntimeProducts),
+        Variant("vnni", "8-bit", _byte_steps, PanelProducts),
+        Variant("8bit", "8-bit", _byte_steps, RuntimeProducts),
+        Variant("7bit", "7-bit", _short_steps, PanelProducts),
     )
 }
 
 
 @functools.cache
 def best_variant() -> Variant:
-    # ONNX Runtime uses Intel's AMX tiles where there are any; our kernel does not.
-    if has_feature("avx512vnni") and not has_feature("amx-int8"):
-        return VARIANTS["vnni"]
-    return VARIANTS["7bit" if saturates() else "8bit"]
-
-
-def saturates() -> bool:
-    """Whether ONNX Runtime clips pairs of 8-bit products at 16 bits, as on x86 without VNNI."""
-    session = open_session(PACKAGE_DATA / "saturation-probe.onnx")
-    activations = np.full((4, 64), 255, np.uint8)
-    weights = np.full((64, 16), 127, np.int8)
-    (sums,) = session.run(None, {"activations": activations, "weights": weights})
-    return bool((sums != 255 * 127 * 64).any())
+    if has_feature("amx-int8") or not get_process_triple().startswith("x86"):
+        return VARIANTS["8bit"]
+    return VARIANTS["vnni" if VNNI else "7bit"]

@@ -1,124 +1,149 @@
-"""The steps between ESM-2's matrix products, each fused into one pass over a token's row.
+"""The steps between ESM-2's matrix products, each done while a token's row is in the cache.
 
-A row goes into a product as bytes, with a step and a lowest value of its own. It comes out as
-integer sums. No row affects another, so sequences can share a product.
+A row goes into a product as bytes, with a step and a lowest value of its own. No row affects
+another, so sequences can share a product. Widths are multiples of 32.
 """
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numpy.polynomial import Chebyshev, Polynomial
-from numpy.typing import NDArray
 
 from foldline.core.states import Codes, Floats
-from foldline.encoders.esm import vectors
-from foldline.encoders.esm.tokens import HEADS, NORM_EPSILON
+from foldline.encoders.esm.tokens import NORM_EPSILON
+from foldline.numeric.codegen import BYTE, FLOAT, WORD, Code, filled, inner_loop
 from foldline.numeric.compiled import kernel
 
+_LANES = 32
+_FLOATS = ir.VectorType(FLOAT, _LANES)
 # GELU is max(x, 0) less a bump in |x|. This polynomial follows the bump to within 0.0002.
 _BUMP_END = 4
-_BUMP = tuple(
+_BUMP = (
     Chebyshev.interpolate(
         np.vectorize(lambda x: x * math.erfc(x / math.sqrt(2)) / 2), 9, (0, _BUMP_END)
     )
     .convert(kind=Polynomial)
     .coef[::-1]
-    .astype(np.float32)
 )
 
-# The step and the lowest value of each row: (rows, 2).
+# The bytes, and the step and the lowest value of each row: (rows, 2).
 Quantised = tuple[Codes, Floats]
-# A product's sums, the ranges of the rows that went in, and its terms for each output.
-Product = tuple[NDArray[np.int32], Floats, Floats]
+# Gives the numbers of a row from this column on.
+_Line = Callable[[Any], Any]
 
 
 @kernel
 def quantise(values: Floats) -> Quantised:
-    codes, ranges = np.empty(values.shape, np.uint8), np.empty((len(values), 2), np.float32)
+    codes, ranges = _room_for(values)
     for row in range(len(values)):
-        _quantise(values[row], codes[row], ranges[row])
+        _quantise_row(values, row, values.shape[1], codes, ranges)
     return codes, ranges
 
 
 @kernel
-def normalise(stream: Floats, norm: Floats) -> Floats:
-    width = stream.shape[1]
-    normalised, squares = np.empty_like(stream), np.empty(width, np.float32)
-    weight, bias = norm[0], norm[1]
-    for row in range(len(stream)):
-        line, out = stream[row], normalised[row]
-        mean = vectors.total(line, width) / np.float32(width)
-        for i in range(width):
-            squares[i] = (line[i] - mean) * (line[i] - mean)
-        variance = vectors.total(squares, width) / np.float32(width)
-        scale = np.float32(1) / np.sqrt(variance + np.float32(NORM_EPSILON))
-        for i in range(width):
-            out[i] = (line[i] - mean) * scale * weight[i] + bias[i]
-    return normalised
-
-
-@kernel
-def add(product: Product, stream: Floats) -> None:
-    line = np.empty(stream.shape[1], np.float32)
-    for row in range(len(stream)):
-        _restore(product, row, line)
-        out = stream[row]
-        for i in range(len(line)):
-            out[i] += line[i]
-
-
-@kernel
-def add_and_normalise(product: Product, stream: Floats, norm: Floats) -> Quantised:
-    add(product, stream)
-    return quantise(normalise(stream, norm))
-
-
-@kernel
-def quantised_gelu(product: Product) -> Quantised:
-    count, width = len(product[0]), product[2].shape[1]
-    codes, ranges = np.empty((count, width), np.uint8), np.empty((count, 2), np.float32)
-    line = np.empty(width, np.float32)
-    for row in range(count):
-        _restore(product, row, line)
-        for i in range(width):
-            distance, bump = vectors.smaller(abs(line[i]), np.float32(_BUMP_END)), np.float32(0)
-            for coefficient in _BUMP:
-                bump = vectors.multiply_add(bump, distance, coefficient)
-            line[i] = vectors.larger(line[i], np.float32(0)) - bump
-        _quantise(line, codes[row], ranges[row])
+def quantised_gelu(values: Floats) -> Quantised:
+    """``values`` receives the result before rounding."""
+    codes, ranges = _room_for(values)
+    for row in range(len(values)):
+        _gelu_row(values, row, values.shape[1], codes, ranges)
     return codes, ranges
 
 
 @kernel
-def turn_into_heads(
-    product: Product, turns: Floats, positions: NDArray[np.int64], heads: Floats, first: int
+def add_and_normalise(change: Floats, stream: Floats, norm: Floats) -> Quantised:
+    """Add ``change`` to ``stream``. ``change`` receives the result before rounding."""
+    codes, ranges = _room_for(stream)
+    for row in range(len(stream)):
+        _normalise_row(change, stream, norm, row, stream.shape[1], codes, ranges)
+    return codes, ranges
+
+
+@kernel
+def _room_for(values: Floats) -> Quantised:
+    return np.empty(values.shape, np.uint8), np.empty((len(values), 2), np.float32)
+
+
+@inner_loop
+def _quantise_row(code: Code, values: Any, row: Any, width: Any, codes: Any, ranges: Any) -> None:
+    line = code.at(values, row, width)
+    _quantise(code, _reader(code, line), line, row, width, codes, ranges)
+
+
+@inner_loop
+def _gelu_row(code: Code, values: Any, row: Any, width: Any, codes: Any, ranges: Any) -> None:
+    line = code.at(values, row, width)
+
+    def gelu(column: Any) -> Any:
+        x = _reader(code, line)(column)
+        distance = code.smaller(code.apply("fabs", x), filled(_FLOATS, _BUMP_END))
+        return code.fsub(code.larger(x, _FLOATS(None)), code.polynomial(_BUMP, distance))
+
+    _quantise(code, gelu, line, row, width, codes, ranges)
+
+
+@inner_loop
+def _normalise_row(
+    code: Code, change: Any, stream: Any, norm: Any, row: Any, width: Any, codes: Any, ranges: Any
 ) -> None:
-    """Fill rows of ``heads`` (queries, keys and values of each head; rows; channels)."""
-    count, rows, width = heads.shape
-    line = np.empty(count * width, np.float32)
-    for row in range(len(positions)):
-        _restore(product, row, line)
-        for head in range(count):
-            position = positions[row] if head < 2 * HEADS else 0  # values do not turn
-            out_row = head * rows + first + row
-            vectors.turn(line, head * width, turns, position, width, heads, out_row)
+    line, own = code.at(change, row, width), code.at(stream, row, width)
+    changes, numbers, weights, biases = (
+        _reader(code, start) for start in (line, own, norm, code.at(norm, width))
+    )
+
+    def added(column: Any) -> Any:
+        total = code.fadd(numbers(column), changes(column))
+        code.write(total, code.at(own, column))
+        return total
+
+    def squared(column: Any) -> Any:
+        distance = code.fsub(numbers(column), mean)
+        return code.fmul(distance, distance)
+
+    def normalised(column: Any) -> Any:
+        standard = code.fmul(code.fsub(numbers(column), mean), scale)
+        return code.multiply_add(standard, weights(column), biases(column))
+
+    mean = code.spread(_mean(code, added, width), _FLOATS)
+    variance = code.fadd(_mean(code, squared, width), FLOAT(NORM_EPSILON))
+    scale = code.spread(code.fdiv(FLOAT(1), code.apply("sqrt", variance)), _FLOATS)
+    _quantise(code, normalised, line, row, width, codes, ranges)
 
 
-@kernel
-def _restore(product: Product, row: int, line: Floats) -> None:
-    sums, ranges, terms = product
-    step, lowest = ranges[row, 0], ranges[row, 1]
-    for i in range(len(line)):
-        line[i] = step * terms[0, i] * np.float32(sums[row, i]) + lowest * terms[1, i] + terms[2, i]
+def _reader(code: Code, start: Any) -> _Line:
+    return lambda column: code.read(code.at(start, column), _FLOATS)
 
 
-@kernel
-def _quantise(line: Floats, codes: Codes, extent: Floats) -> None:
-    lowest = highest = line[0]
-    for i in range(len(line)):
-        lowest, highest = vectors.smaller(lowest, line[i]), vectors.larger(highest, line[i])
-    step = max((highest - lowest) / np.float32(255), np.float32(1e-12))
-    inverse = np.float32(1) / step
-    for i in range(len(line)):
-        codes[i] = np.int32((line[i] - lowest) * inverse + np.float32(0.5))
-    extent[0], extent[1] = step, lowest
+def _mean(code: Code, numbers: _Line, width: Any) -> Any:
+    sums = code.variable(_FLOATS(None))
+    with code.loop(width, _LANES) as column:
+        code.update(sums, code.fadd, numbers(column))
+    return code.fdiv(code.fold(code.fadd, code.load(sums)), code.sitofp(width, FLOAT))
+
+
+def _quantise(
+    code: Code, numbers: _Line, line: Any, row: Any, width: Any, codes: Any, ranges: Any
+) -> None:
+    """Keep the numbers in ``line``, and round them into this row."""
+    lows, highs = (code.variable(filled(_FLOATS, start)) for start in (3e38, -3e38))
+    with code.loop(width, _LANES) as column:
+        own = numbers(column)
+        code.write(own, code.at(line, column))
+        code.update(lows, code.smaller, own)
+        code.update(highs, code.larger, own)
+    lowest, highest = (
+        code.fold(code.smaller, code.load(lows)),
+        code.fold(code.larger, code.load(highs)),
+    )
+    step = code.larger(code.fmul(code.fsub(highest, lowest), FLOAT(1 / 255)), FLOAT(1e-12))
+    for place, value in enumerate((step, lowest)):
+        code.write(value, code.at(code.at(ranges, row, 2), place))
+    inverse, origin = (code.spread(own, _FLOATS) for own in (code.fdiv(FLOAT(1), step), lowest))
+    with code.loop(width, _LANES) as column:
+        above = code.fsub(_reader(code, line)(column), origin)
+        steps = code.multiply_add(above, inverse, filled(_FLOATS, 0.5))
+        whole = code.fptosi(steps, ir.VectorType(WORD, _LANES))
+        place = code.at(code.at(codes, row, width), column)
+        code.write(code.trunc(whole, ir.VectorType(BYTE, _LANES)), place)

@@ -1,165 +1,172 @@
-"""Inner loops on floats for Numba, in target-neutral LLVM IR. In attention a lane is a query.
+"""Attention's inner loops on bytes. A lane is a query, and keys come in chunks.
 
-Arrays are contiguous float32, and places in them are flat offsets. Nothing here checks bounds.
-The order of all arithmetic is fixed: with fast-math, freshly compiled and cached code disagree.
+A chunk's weights are whole numbers up to TOP, on a scale of the chunk's own. So a faint stretch of
+the protein still counts beside a strong neighbour, and all of a chunk stays in the first cache.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.polynomial import Chebyshev, Polynomial
 
-from foldline.numeric.codegen import Code, call
-from foldline.numeric.compiled import has_feature
+from foldline.numeric import dots
+from foldline.numeric.codegen import FLOAT, WORD, Code, filled, inner_loop
 
 # A tile of ROWS x LANES sums must fit the vector registers, with room to spare.
-ROWS, LANES = (8, 32) if has_feature("avx512f") else (4, 16)
+ROWS, LANES = (8, 32) if dots.REGISTER == 16 else (4, 16)
+CHUNK = 64
+# No byte is larger, so that every processor multiplies them exactly.
+TOP = 127
+# Adding this rounds a float, and leaves it in the low bits of the sum.
+ROUNDER = 1.5 * 2**23
 
-_FLOAT = ir.FloatType()
-_VECTOR, _INTEGERS = ir.VectorType(_FLOAT, LANES), ir.VectorType(ir.IntType(32), LANES)
+_FLOATS, _WORDS = ir.VectorType(FLOAT, LANES), ir.VectorType(WORD, LANES)
+_FRACTION_BITS = 23
 # Two to the power of a fraction, to within 0.01%.
 _POWER = Chebyshev.interpolate(np.exp2, 3, (-0.5, 0.5)).convert(kind=Polynomial).coef[::-1]
-# Adding this rounds a number, and leaves it in the low bits of the sum.
-_ROUNDER = 1.5 * 2**23
 # Smaller powers count as this one, since numbers too near zero are slow.
 _LOWEST_POWER = -40
+# A key this many bits below its chunk's best has no weight.
+_REACH = 9
+# Bits for one step of a score: far above any real query's, and too few to overflow.
+_COARSEST = 64
 
 
-def _larger(builder: Any, left: Any, right: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+def in_words(code: Code, rounded: list[Any]) -> Any:
+    """Four vectors of floats that had ROUNDER added, as the four bytes of one vector's words."""
+    kind = ir.VectorType(WORD, rounded[0].type.count)
+    low = (code.and_(code.bitcast(own, kind), filled(kind, 255)) for own in rounded)
+    return functools.reduce(
+        code.or_, (code.shl(own, filled(kind, 8 * byte)) for byte, own in enumerate(low))
+    )
 
 
-def _multiply_add(builder: Any, *terms: Any) -> Any:
-    kind = terms[0].type
-    name = f"v{kind.count}f32" if isinstance(kind, ir.VectorType) else "f32"
-    return call(builder, f"llvm.fmuladd.{name}", kind, *terms)
+@inner_loop
+def attend_lanes(
+    code: Code, lanes: Any, width: Any, count: Any, keys: Any, key_scales: Any, values: Any,
+    value_scales: Any, present: Any, queries: Any, scores: Any, weights: Any,
+) -> None:  # fmt: skip
+    """Replace the queries in ``lanes`` (width, LANES) by their results.
+
+    Keys and values are as ``heads`` rounds them, padded to ``count``. ``present`` has a byte for
+    each, which is 0 for padding. The last three arrays are working room.
+    """
+    unit = _round_queries(code, lanes, width, key_scales, queries)
+    with code.loop(width) as channel:
+        code.write(_FLOATS(None), code.at(lanes, channel, LANES))
+    highest, total = code.variable(filled(_WORDS, -(2**30))), code.variable(_FLOATS(None))
+    with code.loop(count, CHUNK) as first:
+        size = code.apply("smin", code.sub(count, first), count.type(CHUNK))
+        best = _score(code, code.at(keys, first, width), size, width, queries, scores)
+        summed = _weigh(code, scores, size, best, unit, code.at(present, first), weights)
+        before = code.load(highest)
+        now = code.apply("smax", before, best)
+        code.store(now, highest)
+        kept, share = (_power_of_two(code, code.sub(own, now), unit) for own in (before, best))
+
+        def blend(old: Any, sums: Any) -> Any:
+            return code.multiply_add(code.sitofp(sums, _FLOATS), share, code.fmul(old, kept))
+
+        code.update(total, blend, summed)
+        with code.loop(width, ROWS) as channel:
+            own = code.at(code.at(values, first, width), channel, 4)
+            for row, sums in enumerate(_mix(code, own, size, width, weights)):
+                place = code.at(lanes, code.plus(channel, row), LANES)
+                code.write(blend(code.read(place, _FLOATS), sums), place)
+    inverse = code.fdiv(filled(_FLOATS, 1), code.load(total))
+    with code.loop(width) as channel:
+        place, scales = code.at(lanes, channel, LANES), code.at(value_scales, channel)
+        step, middle = (code.broadcast(code.at(scales, i, width), _FLOATS) for i in (0, 1))
+        mean = code.fmul(code.read(place, _FLOATS), inverse)
+        code.write(code.multiply_add(mean, step, middle), place)
 
 
-def _all(value: float) -> Any:
-    return _VECTOR([float(np.float32(value))] * LANES)
+def _round_queries(code: Code, lanes: Any, width: Any, key_scales: Any, queries: Any) -> Any:
+    """Take in the keys' steps, and return the bits in one step of each lane's scores.
 
-
-@intrinsic
-def multiply_tile(
-    _: Any, left: Any, start: Any, row_stride: Any, stride: Any, right: Any, count: Any,
-    out: Any, out_row: Any,
-) -> Any:  # fmt: skip
-    """out[out_row + r] = the sum over k < count of left[start + r * row_stride + k * stride]
-    * right[k], for r < ROWS. Rows of ``right`` and ``out`` have LANES numbers."""
-
-    def generate(*given: Any) -> None:
-        code = Code(*given)
-        left, start, row_stride, stride, right, count, out, out_row = code.arguments
-        builder, sums = code.builder, [code.variable(_all(0)) for _ in range(ROWS)]
-        with cgutils.for_range(builder, count) as loop:
-            lanes = code.load(code.at(right, loop.index, LANES), _VECTOR)
-            column = code.at(code.at(left, start), loop.index, stride)
-            for row, own in enumerate(sums):
-                factor = code.broadcast(code.at(column, row, row_stride), _VECTOR)
-                code.store(_multiply_add(builder, factor, lanes, builder.load(own)), own)
-        for row, own in enumerate(sums):
-            code.store(builder.load(own), code.at(code.at(out, out_row, LANES), row, LANES))
-
-    return types.void(left, start, row_stride, stride, right, count, out, out_row), generate
-
-
-@intrinsic
-def exponentiate(_: Any, scores: Any, count: Any, shares: Any) -> Any:
-    """Replace ``count`` rows by two to the power of their distance below the lane's highest.
-
-    ``shares`` receives one over each lane's sum.
+    The keys' offsets are left out: they add the same to all of a query's scores.
     """
 
-    def generate(*given: Any) -> None:
-        code = Code(*given)
-        builder, (scores, count, shares) = code.builder, code.arguments
-        highest, summed = code.variable(_all(-3e38)), code.variable(_all(0))
-        with cgutils.for_range(builder, count) as loop:
-            row = code.load(code.at(scores, loop.index, LANES), _VECTOR)
-            code.store(_larger(builder, row, builder.load(highest)), highest)
-        with cgutils.for_range(builder, count) as loop:
-            place = code.at(scores, loop.index, LANES)
-            power = builder.fsub(code.load(place, _VECTOR), builder.load(highest))
-            power = _larger(builder, power, _all(_LOWEST_POWER))
-            rounded = builder.fadd(power, _all(_ROUNDER))
-            fraction = builder.fsub(power, builder.fsub(rounded, _all(_ROUNDER)))
-            value = _all(_POWER[0])
-            for coefficient in _POWER[1:]:
-                value = _multiply_add(builder, value, fraction, _all(coefficient))
-            exponent = builder.shl(builder.bitcast(rounded, _INTEGERS), _INTEGERS([23] * LANES))
-            value = builder.add(builder.bitcast(value, _INTEGERS), exponent)
-            value = builder.bitcast(value, _VECTOR)
-            code.store(value, place)
-            code.store(builder.fadd(builder.load(summed), value), summed)
-        code.store(builder.fdiv(_all(1), builder.load(summed)), shares)
+    def scaled(channel: Any) -> Any:
+        step = code.broadcast(code.at(key_scales, channel), _FLOATS)
+        return code.fmul(code.read(code.at(lanes, channel, LANES), _FLOATS), step)
 
-    return types.void(scores, count, shares), generate
+    largest = code.variable(filled(_FLOATS, 1e-12))
+    with code.loop(width) as channel:
+        code.update(largest, code.larger, code.apply("fabs", scaled(channel)))
+    inverse = code.fdiv(filled(_FLOATS, TOP), code.load(largest))
+    with code.loop(width, 4) as channel:
+        four = [scaled(code.plus(channel, byte)) for byte in range(4)]
+        rounded = [code.multiply_add(own, inverse, filled(_FLOATS, ROUNDER)) for own in four]
+        code.write(in_words(code, rounded), code.at(queries, channel, LANES))
+    unit = code.fmul(code.load(largest), filled(_FLOATS, 1 / TOP))
+    return code.smaller(code.larger(unit, filled(_FLOATS, 2**-23)), filled(_FLOATS, _COARSEST))
 
 
-@intrinsic
-def turn(
-    _: Any, source: Any, start: Any, turns: Any, position: Any, width: Any, out: Any, out_row: Any
+def _score(code: Code, keys: Any, size: Any, width: Any, queries: Any, scores: Any) -> Any:
+    """Fill ``scores``, and return each lane's best."""
+    best = code.variable(filled(_WORDS, -(2**30)))
+    with code.loop(size, ROWS) as first:
+        lines = [code.at(keys, code.plus(first, row), width) for row in range(ROWS)]
+
+        def factors(step: Any) -> dots.Factors:
+            words = [code.broadcast(code.at(line, step, 4), _WORDS) for line in lines]
+            return words, [code.read(code.at(queries, step, 4 * LANES), _WORDS)]
+
+        for row, sums in enumerate(
+            dots.tile(code, _WORDS, (ROWS, 1), _quarter(code, width), factors)
+        ):
+            code.write(sums, code.at(scores, code.plus(first, row), LANES))
+            code.store(code.apply("smax", code.load(best), sums), best)
+    return code.load(best)
+
+
+def _weigh(
+    code: Code, scores: Any, size: Any, best: Any, unit: Any, present: Any, weights: Any
 ) -> Any:
-    """out[out_row] = the ``width`` numbers at ``start``, each pair turned by ``turns[position]``.
+    """Fill ``weights``, and return each lane's sum.
 
-    That holds a row of cosines, then one of sines with their signs. ``width`` is a multiple of 8.
+    A score in fixed point, read as the bits of a float, is two to its power to within 3%.
     """
-
-    def generate(*given: Any) -> None:
-        code = Code(*given)
-        source, start, turns, position, width, out, out_row = code.arguments
-        builder, eight = code.builder, ir.VectorType(_FLOAT, 8)
-        swap = ir.VectorType(ir.IntType(32), 8)([lane ^ 1 for lane in range(8)])
-        cosines = code.at(turns, position, builder.add(width, width))
-        arrays = code.at(source, start), cosines, code.at(cosines, width)
-        with cgutils.for_range_slice(builder, width.type(0), width, width.type(8)) as (index, _):
-            pairs, cos, sin = (code.load(code.at(array, index), eight) for array in arrays)
-            across = builder.fmul(builder.shuffle_vector(pairs, pairs, swap), sin)
-            turned = _multiply_add(builder, pairs, cos, across)
-            code.store(turned, code.at(code.at(out, out_row, width), index))
-
-    return types.void(source, start, turns, position, width, out, out_row), generate
-
-
-@intrinsic
-def total(_: Any, values: Any, count: Any) -> Any:
-    """The sum of a multiple of 16 numbers."""
-
-    def generate(*given: Any) -> Any:
-        code = Code(*given)
-        builder, (values, count), kind = code.builder, code.arguments, ir.VectorType(_FLOAT, 16)
-        sums = code.variable(kind(None))
-        with cgutils.for_range_slice(builder, count.type(0), count, count.type(16)) as (index, _):
-            code.store(
-                builder.fadd(builder.load(sums), code.load(code.at(values, index), kind)), sums
-            )
-        return call(
-            builder, "llvm.vector.reduce.fadd.v16f32", _FLOAT, _FLOAT(0), builder.load(sums)
-        )
-
-    return types.float32(values, count), generate
+    factor = code.fptosi(code.fmul(unit, filled(_FLOATS, 2**_FRACTION_BITS)), _WORDS)
+    reach = code.fptosi(code.fdiv(filled(_FLOATS, _REACH), unit), _WORDS)
+    floor = code.sub(code.sub(best, reach), filled(_WORDS, 1))
+    offset = code.sub(code.bitcast(filled(_FLOATS, TOP), _WORDS), code.mul(best, factor))
+    summed = code.variable(_WORDS(None))
+    with code.loop(size, 4) as first:
+        rounded = []
+        for key in range(4):
+            score = code.read(code.at(scores, code.plus(first, key), LANES), _WORDS)
+            bits = code.add(code.mul(code.apply("smax", score, floor), factor), offset)
+            rounded.append(code.fadd(code.bitcast(bits, _FLOATS), filled(_FLOATS, ROUNDER)))
+        words = in_words(code, rounded)
+        code.write(words, code.at(weights, first, LANES))
+        pair = words, code.broadcast(code.at(present, first), _WORDS)
+        code.store(dots.add_products(code, code.load(summed), [pair]), summed)
+    return code.load(summed)
 
 
-@intrinsic
-def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
-    return left(left, left, left), lambda _, builder, __, terms: _multiply_add(builder, *terms)
+def _mix(code: Code, values: Any, size: Any, width: Any, weights: Any) -> list[Any]:
+    """The weighted sums of ROWS channels."""
+
+    def factors(step: Any) -> dots.Factors:
+        four = code.at(values, step, code.mul(width, width.type(4)))
+        words = [code.broadcast(code.at(four, row, 4), _WORDS) for row in range(ROWS)]
+        return [code.read(code.at(weights, step, 4 * LANES), _WORDS)], words
+
+    return dots.tile(code, _WORDS, (1, ROWS), _quarter(code, size), factors)
 
 
-def _choice(comparison: str) -> Any:
-    """Numba's own min and max keep a loop that gathers them out of the vector lanes."""
-
-    def choose(_: Any, left: Any, right: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            wins = builder.fcmp_ordered(comparison, *values, flags=["nnan", "nsz"])
-            return builder.select(wins, *values, flags=["nnan", "nsz"])
-
-        return left(left, left), generate
-
-    return intrinsic(choose)
+def _power_of_two(code: Code, steps: Any, unit: Any) -> Any:
+    power = code.fmul(code.sitofp(steps, _FLOATS), unit)
+    power = code.larger(power, filled(_FLOATS, _LOWEST_POWER))
+    rounded = code.fadd(power, filled(_FLOATS, ROUNDER))
+    value = code.polynomial(_POWER, code.fsub(power, code.fsub(rounded, filled(_FLOATS, ROUNDER))))
+    exponent = code.shl(code.bitcast(rounded, _WORDS), filled(_WORDS, _FRACTION_BITS))
+    return code.bitcast(code.add(code.bitcast(value, _WORDS), exponent), _FLOATS)
 
 
-smaller, larger = _choice("<"), _choice(">")
+def _quarter(code: Code, number: Any) -> Any:
+    return code.udiv(number, number.type(4))
