@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
-from typing import TypeVar
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,6 +30,16 @@ def batched(
             batch, total = [], 0
     if batch:
         yield batch
+
+
+@contextmanager
+def mapper(threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """``map``, on a pool of threads if there are several."""
+    if threads == 1:
+        yield map
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            yield pool.map
 
 
 def ordered_map(

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldline.core.residues import AMINO_ACIDS, Alphabet
-from foldline.core.states import Floats
+from foldline.core.states import Codes, Floats
 
 LETTERS = AMINO_ACIDS + "BZX"
 UNKNOWN = LETTERS.index("X")
@@ -53,6 +53,11 @@ def _score_table() -> NDArray[np.int8]:
 
 
 SCORES = _score_table()
+
+
+def padded(codes: Codes, padding: int) -> Codes:
+    dummies = np.full(padding, DUMMY, np.uint8)
+    return np.concatenate((dummies, codes, dummies))
 
 
 def word_distance(score: Floats, word_length: int) -> Floats:

@@ -17,10 +17,11 @@ from foldline.core.protein import Chain, entry_of
 from foldline.core.states import SS8, UNLABELLED, Codes, as_bytes, encode, spell
 from foldline.decoding.structure import COUNTS_SHAPE, Counts, count_structure
 from foldline.io.stored import Stored, store
+from foldline.library.copies import group_copies
 from foldline.library.scores import DUMMY, LETTERS, encode_residues
 from foldline.library.seeds import index_seeds
 
-VERSION = 1
+VERSION = 2
 _KIND = "template library"
 # Labels: the eight observed states, and then these.
 UNRESOLVED, COIL_OR_UNRESOLVED, NO_LABEL = 8, 9, 10
@@ -58,6 +59,10 @@ class Library:
         self.label_starts: NDArray[np.int64] = arrays["label_starts"]
         self.released: NDArray[np.int32] = arrays["released"]
         self.seeds = arrays["seed_starts"], arrays["seed_positions"]
+        if self.stored.version == 1:  # it groups nothing, and has seeds for every sequence
+            zeros = np.frombuffer(bytes(self.starts.nbytes), np.int64)
+            arrays = {"first_copy": zeros, "copies": zeros[:0].reshape(0, 2)}
+        self.copies = arrays["first_copy"], arrays["copies"]
 
     def info(self) -> dict[str, Any]:
         dates = self.released[self.released != UNDATED]
@@ -80,10 +85,10 @@ class Library:
         return {"checksum": self.stored.checksum, "chains": len(self.released), "sources": sources}
 
     def residues(self, sequence: int) -> Codes:
-        return self.text[self.starts[sequence] : self.starts[sequence + 1] - PADDING]
+        return self.text[self.starts.item(sequence) : self.starts.item(sequence + 1) - PADDING]
 
     def chain_id(self, chain: int) -> str:
-        start, end = self.stored.arrays["id_starts"][chain : chain + 2]
+        start, end = self.stored.arrays["id_starts"][chain : chain + 2].tolist()
         return self.stored.arrays["ids"][start:end].tobytes().decode()
 
     def chains(self) -> Iterator[Chain]:
@@ -141,11 +146,10 @@ class Selection:
 
     def name(self, sequence: int) -> str:
         """The id of the earliest visible chain that has this sequence."""
-        return self.library.chain_id(self.chains_of(sequence)[0])
-
-    def chains_of(self, sequence: int) -> NDArray[np.int64]:
-        first, last = self.library.first_chain[sequence : sequence + 2]
-        return np.asarray(first + np.flatnonzero(self.chains[first:last]))
+        chain = self.library.first_chain.item(sequence)
+        while not self.chains[chain]:
+            chain += 1
+        return self.library.chain_id(chain)
 
 
 def write_library(chains: Iterable[Chain], path: Path, sources: Sequence[str]) -> Library:
@@ -172,10 +176,12 @@ def write_library(chains: Iterable[Chain], path: Path, sources: Sequence[str]) -
     days, ids, offsets, lengths = zip(*rows, strict=True)
     all_labels = np.frombuffer(b"".join(label_starts), np.uint8)
     names = [name.encode() for name in ids]
-    seed_starts, seed_positions = index_seeds(text)
+    starts = np.cumsum([PADDING, *(len(key) + PADDING for _, key in groups)])
+    first_copy, copies, shared = group_copies(text, starts, PADDING)
+    seed_starts, seed_positions = index_seeds(text, shared)
     arrays = {
         "text": text,
-        "starts": np.cumsum([PADDING, *(len(key) + PADDING for _, key in groups)]),
+        "starts": starts,
         "first_chain": np.cumsum([0, *(len(group) for group, _ in groups)]),
         "labels": all_labels,
         "label_starts": np.array(offsets, np.int64),
@@ -183,6 +189,8 @@ def write_library(chains: Iterable[Chain], path: Path, sources: Sequence[str]) -
         "entries": np.array([_entry_hash(name) for name in ids], np.uint64),
         "ids": np.frombuffer(b"".join(names), np.uint8),
         "id_starts": np.cumsum([0, *map(len, names)]),
+        "first_copy": first_copy,
+        "copies": copies,
         "seed_starts": seed_starts,
         "seed_positions": seed_positions,
         **_yearly_counts(all_labels, days, offsets, lengths),

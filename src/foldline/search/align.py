@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from foldline.core.states import Codes
 from foldline.library.scores import DUMMY
-from foldline.numeric.codegen import Code, filled, inner_loop
+from foldline.numeric.codegen import WORD, Code, filled, inner_loop
 from foldline.numeric.compiled import kernel
 from foldline.search.lanes import TABLE
 from foldline.search.scan import Integers
@@ -24,6 +24,9 @@ GAP_OPEN, GAP_EXTEND = 16, 2
 # Targets scored together: as many as one look-up serves.
 _TARGETS = TABLE
 _BYTES, _SHORTS = (ir.VectorType(ir.IntType(bits), _TARGETS) for bits in (8, 16))
+# Cells of one alignment that are filled together, and the score of those beyond the query.
+_ROW_LANES, _PAST_THE_END = 16, -(2**20)
+_WORDS = ir.VectorType(WORD, _ROW_LANES)
 
 
 @kernel
@@ -93,18 +96,18 @@ def best_alignment(
     query: Codes, target: Codes, table: NDArray[np.int8]
 ) -> tuple[int, Integers, Integers]:
     """The best local score, and the places of its aligned pairs in the query and the target."""
-    width = len(query) + 1
-    profile = np.empty((DUMMY, width), np.int32)
+    width = len(query) + -len(query) % _ROW_LANES + 1
+    profile = np.full((DUMMY, width), _PAST_THE_END, np.int32)
     for code in range(DUMMY):
         for place in range(len(query)):
             profile[code, place] = table[query[place], code]
     cells, gaps = np.empty((len(target) + 1, width), np.int32), np.zeros(width, np.int32)
-    cells[0] = 0
+    cells[0], cells[:, 0], top = 0, 0, np.empty(1, np.int32)
     best = row = 0
     for place in range(len(target)):
-        top = _fill_row(cells[place], profile[target[place]], gaps, cells[place + 1])
-        if top > best:
-            best, row = top, place + 1
+        _fill_row(cells, place, width, profile, target[place], gaps, top)
+        if top[0] > best:
+            best, row = top[0], place + 1
     column = 0
     while cells[row, column] != best:
         column += 1
@@ -128,24 +131,33 @@ def best_alignment(
     return best, ours[first:], theirs[first:]
 
 
-@kernel
+@inner_loop
 def _fill_row(
-    above: NDArray[np.int32],
-    gains: NDArray[np.int32],
-    gaps: NDArray[np.int32],
-    row: NDArray[np.int32],
-) -> int:
-    """Fill ``row``, advance the ``gaps`` that come from above, and return the row's best score."""
-    # Casts keep the first loop in 32-bit vector lanes. Only gaps along the row must go one by one.
-    row[0] = top = np.int32(0)
-    for place in range(len(row) - 1):
-        gap = max(np.int32(gaps[place] - GAP_EXTEND), np.int32(above[place + 1] - GAP_OPEN))
-        paired = max(np.int32(above[place] + gains[place]), np.int32(0))
-        gaps[place], row[place + 1] = gap, max(paired, gap)
-        top = max(top, paired)
-    along = 0
-    for place in range(len(row)):
-        score = row[place]
-        row[place] = max(score, along)
-        along = max(along - GAP_EXTEND, score - GAP_OPEN)
-    return int(top)
+    code: Code, cells: Any, row: Any, width: Any, profile: Any, letter: Any, gaps: Any, best: Any
+) -> None:
+    """Fill the row after this one, advance the ``gaps`` that come from above, and give the best."""
+    larger = functools.partial(code.apply, "smax")
+    above, gains = code.at(cells, row, width), code.at(profile, letter, width)
+    opening, zeros = filled(_WORDS, GAP_OPEN), _WORDS(None)
+    # With a ramp added, the best start for a gap along the row is a running maximum.
+    ramp = code.variable(_WORDS([GAP_EXTEND * lane for lane in range(_ROW_LANES)]))
+    top, carried = code.variable(zeros), code.variable(zeros)
+    with code.loop(code.plus(width, -1), _ROW_LANES) as place:
+        cell, gap_cell = code.at(above, code.plus(place, 1)), code.at(gaps, place)
+        extended = code.sub(code.read(gap_cell, _WORDS), filled(_WORDS, GAP_EXTEND))
+        gap = larger(extended, code.sub(code.read(cell, _WORDS), opening))
+        code.write(gap, gap_cell)
+        terms = (code.read(code.at(array, place), _WORDS) for array in (above, gains))
+        paired = larger(code.add(*terms), zeros)
+        code.update(top, larger, paired)
+        score, rise = larger(paired, gap), code.load(ramp)
+        running = code.add(score, rise)
+        for shift in (1, 2, 4, 8):
+            earlier = [max(lane - shift, 0) for lane in range(_ROW_LANES)]
+            running = larger(running, code.pick(running, earlier))
+        along = code.sub(larger(running, code.load(carried)), rise)
+        code.update(carried, larger, code.pick(running, [_ROW_LANES - 1] * _ROW_LANES))
+        code.update(ramp, code.add, filled(_WORDS, GAP_EXTEND * _ROW_LANES))
+        along = code.sub(along, filled(_WORDS, GAP_OPEN - GAP_EXTEND))
+        code.write(larger(score, along), code.at(cell, width))
+    code.write(code.fold(larger, code.load(top)), best)

@@ -10,11 +10,14 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
+from foldline.numeric.codegen import BYTE, WORD, Code, filled, inner_loop
+from foldline.numeric.compiled import has_feature
+
 LANES = 256
 TABLE = 32
 
-_BYTE = ir.IntType(8)
-_VECTOR = ir.VectorType(_BYTE, LANES)
+TABLE_BYTES = ir.VectorType(BYTE, TABLE)
+_VECTOR = ir.VectorType(BYTE, LANES)
 
 
 class _BytesType(types.Type):
@@ -112,21 +115,32 @@ def lowest_bit(_: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@intrinsic
-def look_up(_: Any, tables: Any, row: Any, codes: Any, start: Any, out: Any, at: Any) -> Any:
-    """out[at + i] = tables.flat[row + codes[start + i]] for i below TABLE; a shuffle on x86."""
+@inner_loop
+def look_up(code: Code, tables: Any, row: Any, codes: Any, start: Any, out: Any, at: Any) -> None:
+    """out[at + i] = tables.flat[row + codes[start + i]] for i below TABLE."""
+    indices = code.read(code.at(codes, start), TABLE_BYTES)
+    code.write(looked_up(code, code.at(tables, row), indices), code.at(out, at))
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = ir.VectorType(_BYTE, TABLE)
-        table, indices, target = (
-            _address(context, builder, signature.args[i], values[i], values[i + 1], vector)
-            for i in (0, 2, 4)
+
+def looked_up(code: Code, table: Any, indices: Any) -> Any:
+    """For each of TABLE bytes, that entry of the table."""
+    halves = code.split(code.read(table, TABLE_BYTES), TABLE // 2)
+
+    def in_register(own: Any) -> Any:
+        if has_feature("neon"):
+            return code.builtin("aarch64.neon.tbl2.v16i8", own.type, *halves, own)
+        # x86 looks up in 16 bytes, separately for each 16 bytes of a register.
+        name, copies = ("avx2.pshuf.b", 2) if has_feature("avx2") else ("ssse3.pshuf.b.128", 1)
+        found = (
+            code.builtin(f"x86.{name}", own.type, code.join([h] * copies), own) for h in halves
         )
-        table, indices = builder.load(table, align=1), builder.load(indices, align=1)
-        found = vector(ir.Undefined)
-        for lane in map(ir.IntType(32), range(TABLE)):
-            entry = builder.extract_element(table, builder.extract_element(indices, lane))
-            found = builder.insert_element(found, entry, lane)
-        builder.store(found, target, align=1)
+        return code.select(code.icmp_signed("<", own, filled(own.type, TABLE // 2)), *found)
 
-    return types.void(tables, types.intp, codes, types.intp, out, types.intp), generate
+    if has_feature("neon") or has_feature("ssse3"):
+        width = TABLE if has_feature("avx2") else TABLE // 2
+        return code.join([in_register(own) for own in code.split(indices, width)])
+    found = TABLE_BYTES(None)
+    for lane in map(WORD, range(TABLE)):
+        entry = code.load(code.gep(table, [code.extract_element(indices, lane)]))
+        found = code.insert_element(found, entry, lane)
+    return found

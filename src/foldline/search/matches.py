@@ -22,7 +22,9 @@ def merge_matches(
     by_template: dict[str, list[Relative]] = {}
     for window, relatives in by_window:
         for relative in relatives:
-            part = replace(relative, query_places=relative.query_places + window.start)
+            part = relative
+            if window.start:
+                part = replace(relative, query_places=relative.query_places + window.start)
             parts = by_template.setdefault(part.name, [])
             for index, earlier in enumerate(parts):
                 if joined := _join(query, earlier, part):
@@ -63,7 +65,6 @@ def _apart(parts: Sequence[Relative]) -> list[Relative]:
     """Of one template's alignments to the same stretch, the best."""
     kept: list[Relative] = []
     for part in sorted(parts, key=_rank):
-        start, end = part.query_places[[0, -1]]
-        if all(end < other.query_places[0] or other.query_places[-1] < start for other in kept):
+        if all(part.span[1] < other.span[0] or other.span[1] < part.span[0] for other in kept):
             kept.append(part)
     return kept

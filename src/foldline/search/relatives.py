@@ -3,19 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foldline.core.prediction import TemplateMatch
-from foldline.core.states import Codes, runs
-from foldline.library.scores import DUMMY, SCORES, UNKNOWN, encode_residues
-from foldline.library.seeds import seeded_segments
-from foldline.library.store import PADDING, Library, Selection
+from foldline.core.states import Codes
+from foldline.library.scores import SCORES, UNKNOWN, encode_residues, padded
+from foldline.library.store import PADDING, Selection
 from foldline.numeric.compiled import kernel
 from foldline.search.align import best_alignment, best_scores
 from foldline.search.complexity import low_complexity
 from foldline.search.scan import Integers
+from foldline.search.seeded import seeded_segments, segments_of_copies
 from foldline.search.significance import corrected_score, evalue, lowest_score
 
 # The chance matches allowed a protein. In a library of real size, the seeds miss nine in ten.
@@ -42,7 +43,7 @@ class Relative:
     identity: float
     evalue: float
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.selection.name(self.sequence)
 
@@ -51,12 +52,13 @@ class Relative:
         return self.selection.library.residues(self.sequence)
 
     @property
-    def aligned_residues(self) -> Codes:
-        return self.residues[self.template_places]
+    def span(self) -> tuple[int, int]:
+        """Its first and last place in the query."""
+        return self.query_places.item(0), self.query_places.item(-1)
 
     def match(self) -> TemplateMatch:
-        start, end = (self.query_places[[0, -1]] + 1).tolist()
-        first, last = (self.template_places[[0, -1]] + 1).tolist()
+        places = (*self.span, self.template_places.item(0), self.template_places.item(-1))
+        start, end, first, last = (place + 1 for place in places)
         identity, expected = round(100 * self.identity, 1), float(f"{self.evalue:.2g}")
         return TemplateMatch(self.name, start, end, first, last, identity, expected)
 
@@ -80,18 +82,18 @@ def find_relatives(
     if not len(rows):
         return []
     for number, selection in enumerate(selections):
-        own = rows[:, 4] == number
-        rows[own, 0] = _gapped_scores(masked, selection.library, rows[own, 1])
+        _score_with_gaps(masked, selection.library.text, selection.library.starts, rows, number)
     searched = (protein_length or len(query)) * sum(selection.end for selection in selections)
     # The correction for composition only lowers a score, so the rest need no alignment.
-    rows = rows[rows[:, 0] > max(lowest_score(HIGHEST_EVALUE, searched), 0)]
-    rows = rows[np.argsort(-rows[:, 0], kind="stable")]
-    chosen = rows[_spread(rows, _ALIGNMENT_DEPTH * (1 + exhaustive), _ALIGNMENT_DEPTH)]
-    aligned = (
-        _align(query, masked, selections[number], index, searched)
-        for _, index, _, _, number in chosen.tolist()
-    )
-    return [relative for relative in aligned if relative.evalue <= HIGHEST_EVALUE]
+    lowest = max(lowest_score(HIGHEST_EVALUE, searched), 0)
+    chosen = _spread(rows, lowest, _ALIGNMENT_DEPTH * (1 + exhaustive), _ALIGNMENT_DEPTH)
+    relatives = []
+    for _, index, _, _, number in chosen.tolist():
+        selection = selections[number]
+        corrected, *alignment = _align(query, masked, selection.library.residues(index))
+        if (expected := evalue(corrected, searched)) <= HIGHEST_EVALUE:
+            relatives.append(Relative(selection, index, *alignment, expected))
+    return relatives
 
 
 def mask_uninformative(sequence: str) -> Codes:
@@ -106,21 +108,41 @@ def mask_uninformative(sequence: str) -> Codes:
 
 def _candidates(masked: Codes, selections: Sequence[Selection]) -> Integers:
     """Rows of (score, sequence, query start, query end, selection), best first."""
-    padded = np.pad(masked, PADDING, constant_values=DUMMY)
-    rows = [np.empty((0, 5), np.int64)]
+    query, rows = padded(masked, PADDING), []
     for number, selection in enumerate(selections):
         library = selection.library
         found = seeded_segments(
-            padded, library.text, selection.end, *library.seeds, SCORES, _LOWEST_UNGAPPED_SCORE
+            query, library.text, selection.end, *library.seeds, SCORES, _LOWEST_UNGAPPED_SCORE
         )
-        found[:, 1] = np.searchsorted(library.starts, found[:, 1], "right") - 1
-        found = found[selection.sequences[found[:, 1]]]
-        rows.append(np.column_stack([found, np.full(len(found), number)]))
-    found = np.concatenate(rows)
-    found = found[np.argsort(-found[:, 0], kind="stable")]
-    _, best_of_each = np.unique(found[:, 1] * len(selections) + found[:, 4], return_index=True)
-    found = found[np.sort(best_of_each)]
-    return np.asarray(found[_spread(found, _CANDIDATE_DEPTH, _CANDIDATE_DEPTH // 4)])
+        copied = segments_of_copies(
+            query, library.text, library.starts, selection.sequences, *library.copies, found,
+            SCORES, _LOWEST_UNGAPPED_SCORE,
+        )  # fmt: skip
+        found = np.concatenate((found, copied))
+        order = found[:, 1].argsort()
+        rows.append(_best_of_each(found, order, library.starts, selection.sequences, number))
+    return _spread(np.concatenate(rows), 0.0, _CANDIDATE_DEPTH, _CANDIDATE_DEPTH // 4)
+
+
+@kernel
+def _best_of_each(
+    segments: Integers, order: Integers, starts: Integers, visible: NDArray[np.bool_], number: int
+) -> Integers:
+    """A row for each visible sequence, oldest first. ``order`` is by place in the text."""
+    rows, count, sequence = np.empty((len(segments), 5), np.int64), 0, 0
+    for index in order:
+        score, position, start, end = segments[index]
+        while starts[sequence + 1] <= position:
+            sequence += 1
+        if not visible[sequence]:
+            continue
+        if not count or rows[count - 1, 1] != sequence:
+            count += 1
+        elif (-score, start, end) >= (-rows[count - 1, 0], rows[count - 1, 2], rows[count - 1, 3]):
+            continue
+        for column, value in enumerate((score, sequence, start, end, number)):
+            rows[count - 1, column] = value
+    return rows[:count]
 
 
 def _everything(query: Codes, selections: Sequence[Selection]) -> Integers:
@@ -132,54 +154,91 @@ def _everything(query: Codes, selections: Sequence[Selection]) -> Integers:
     return np.array(rows, np.int64)
 
 
-def _gapped_scores(masked: Codes, library: Library, sequences: Integers) -> Integers:
-    starts, ends = library.starts[sequences], library.starts[sequences + 1] - PADDING
-    order, scores = np.argsort(starts - ends), np.empty(len(sequences), np.int64)
-    scores[order] = best_scores(masked, library.text, starts[order], ends[order], _SCORES)
-    return scores
+@kernel
+def _score_with_gaps(
+    masked: Codes, text: Codes, starts: Integers, rows: Integers, number: int
+) -> None:
+    """Replace the scores in one selection's rows."""
+    own = np.flatnonzero(rows[:, 4] == number)
+    own = own[_falling(starts[rows[own, 1] + 1] - starts[rows[own, 1]])]
+    sequences = rows[own, 1]
+    scores = best_scores(masked, text, starts[sequences], starts[sequences + 1] - PADDING, _SCORES)
+    for index in range(len(own)):
+        rows[own[index], 0] = scores[index]
 
 
 @kernel
-def _spread(rows: Integers, depth: int, weak_depth: int) -> NDArray[np.bool_]:
+def _spread(rows: Integers, lowest: float, depth: int, weak_depth: int) -> Integers:
     """Take matches, best first, while their stretch of the query is covered less than ``depth``.
 
     So a crowded domain does not hide its neighbour. Strong matches of nearly one score are
     mostly copies of one protein, and get only a share of that depth.
     """
-    taken = np.zeros(len(rows), np.bool_)
-    chosen = [0 for _ in range(0)]
-    for index in range(len(rows)):
+    chosen, count = np.empty_like(rows), 0
+    for index in _falling(rows[:, 0].copy()):
         score, start, end = rows[index, 0], rows[index, 2], rows[index, 3]
-        cover = alike = 0
-        for other in chosen:
-            overlap = max(min(end, rows[other, 3]) - max(start, rows[other, 2]), 0)
-            cover += overlap
-            alike += overlap * (score > _STRONG_SCORE and score > 0.97 * rows[other, 0])
+        if score <= lowest:
+            break
         allowed = (depth if score > _WEAK_SCORE else weak_depth) * (end - start)
-        if cover < allowed and 3 * alike < allowed:
-            taken[index] = True
-            chosen.append(index)
-    return taken
+        cover = alike = 0
+        for other in range(count):
+            overlap = max(min(end, chosen[other, 3]) - max(start, chosen[other, 2]), 0)
+            cover += overlap
+            alike += overlap * (score > _STRONG_SCORE and score > 0.97 * chosen[other, 0])
+            if cover >= allowed or 3 * alike >= allowed:
+                break
+        else:
+            for column in range(5):
+                chosen[count, column] = rows[index, column]
+            count += 1
+    return chosen[:count]
 
 
+@kernel
+def _falling(values: Integers) -> Integers:
+    """The order of small numbers, none negative, by counting. Equal ones stay as they are."""
+    places, order = np.bincount(values), np.empty(len(values), np.int64)
+    before = 0
+    for value in range(len(places) - 1, -1, -1):
+        places[value], before = before, before + places[value]
+    for index, value in enumerate(values):
+        order[places[value]] = index
+        places[value] += 1
+    return order
+
+
+@kernel
 def _align(
-    query: Codes, masked: Codes, selection: Selection, index: int, searched: int
-) -> Relative:
-    template = selection.library.residues(index)
+    query: Codes, masked: Codes, template: Codes
+) -> tuple[float, int, Integers, Integers, float]:
+    """The corrected score, and then a ``Relative``'s score, places and identity."""
     score, ours, theirs = best_alignment(masked, template, _SCORES)
-    expected = evalue(corrected_score(masked, template, ours, theirs, _SCORES), searched)
+    corrected = corrected_score(masked, template, ours, theirs, _SCORES)
     # Masked ends score nothing, but belong to the match where they are identical.
-    before = _shared(query[: ours[0]][::-1], template[: theirs[0]][::-1])
-    after = _shared(query[ours[-1] + 1 :], template[theirs[-1] + 1 :])
-    ours, theirs = (
-        np.concatenate([np.arange(p[0] - before, p[0]), p, np.arange(1, after + 1) + p[-1]])
-        for p in (ours, theirs)
+    before = _shared(query, ours[0], template, theirs[0], -1)
+    after = _shared(query, ours[-1], template, theirs[-1], 1)
+    ours, theirs = _widened(ours, before, after), _widened(theirs, before, after)
+    same = 0
+    for pair in range(len(ours)):
+        same += query[ours[pair]] == template[theirs[pair]]
+    return corrected, score, ours, theirs, same / len(ours)
+
+
+@kernel
+def _shared(query: Codes, ours: int, template: Codes, theirs: int, step: int) -> int:
+    """How many identical residues follow this pair in one direction."""
+    count = 0
+    while True:
+        ours, theirs = ours + step, theirs + step
+        inside = 0 <= ours < len(query) and 0 <= theirs < len(template)
+        if not inside or query[ours] != template[theirs]:
+            return count
+        count += 1
+
+
+@kernel
+def _widened(places: Integers, before: int, after: int) -> Integers:
+    first, last = places[0], places[-1]
+    return np.concatenate(
+        (np.arange(first - before, first), places, np.arange(last, last + after) + 1)
     )
-    identity = float(np.mean(query[ours] == template[theirs]))
-    return Relative(selection, index, score, ours, theirs, identity, expected)
-
-
-def _shared(ours: Codes, theirs: Codes) -> int:
-    """The length of the common beginning."""
-    same = ours[: len(theirs)] == theirs[: len(ours)]
-    return int(runs(same)[1][0]) if len(same) and same[0] else 0

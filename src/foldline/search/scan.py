@@ -6,6 +6,7 @@ if, modulo 256, it lies between the word's k-th best score and the best that it 
 No true neighbour fails that test, and whatever passes is scored again exactly.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -42,21 +43,12 @@ class Neighbours:
     @classmethod
     def empty(cls, query: Codes, word_length: int, k: int) -> "Neighbours":
         count = len(query) - word_length + 1
-        text = query.tobytes()
-        seen: dict[bytes, int] = {}
-        # A word centred on the gap between two queries is not searched: it passes for the first.
-        alike = [
-            0
-            if text[i + word_length // 2] == DUMMY
-            else seen.setdefault(text[i : i + word_length], i)
-            for i in range(count)
-        ]
         return cls(
             query,
             np.full((count, k), NO_SCORE),
             np.zeros((count, k, word_length), np.uint8),
             np.full((count, k), -1),
-            np.array(alike),
+            _first_alike(query, word_length),
         )
 
     def scan(
@@ -67,6 +59,34 @@ class Neighbours:
             self.query, self.first_alike, self.scores, self.letters, self.serials,
             text, starts, visible, ranges, SCORES,
         )  # fmt: skip
+
+
+@kernel
+def _first_alike(query: Codes, length: int) -> Integers:
+    """A word centred on the gap between two queries is not searched: it passes for the first."""
+    alike = np.zeros(len(query) - length + 1, np.int64)
+    seen = np.full(2 * len(alike), -1)  # a hash table of words
+    for word in range(len(alike)):
+        if query[word + length // 2] == DUMMY:
+            continue
+        slot = 0
+        for offset in range(length):
+            slot = slot * 31 + query[word + offset]
+        slot %= len(seen)
+        while seen[slot] >= 0 and not _same(query, word, seen[slot], length):
+            slot = (slot + 1) % len(seen)
+        if seen[slot] < 0:
+            seen[slot] = word
+        alike[word] = seen[slot]
+    return alike
+
+
+@kernel
+def _same(query: Codes, one: int, other: int, length: int) -> bool:
+    offset = 0
+    while offset < length and query[one + offset] == query[other + offset]:
+        offset += 1
+    return offset == length
 
 
 @kernel
@@ -108,11 +128,16 @@ def _scan(
                     for word in passed[:hits]:
                         if first_alike[word] == word:
                             _set_band(bands, word, scores[word, -1], ceilings[word], length)
+    return as_rows(found, 3)
 
-    occurrences = np.empty((len(found), 3), np.int64)
-    for index, (word, serial, centre) in enumerate(found):
-        occurrences[index, 0], occurrences[index, 1], occurrences[index, 2] = word, serial, centre
-    return occurrences
+
+@kernel
+def as_rows(found: Sequence[tuple[int, ...]], width: int) -> Integers:
+    rows = np.empty((len(found), width), np.int64)
+    for index, row in enumerate(found):
+        for column in range(width):
+            rows[index, column] = row[column]
+    return rows
 
 
 @kernel

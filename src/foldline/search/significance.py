@@ -4,6 +4,8 @@ Two stretches that are rich in the same residues score well by chance. Their sub
 are therefore scaled down by as much as their compositions lower Karlin and Altschul's lambda.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,12 +28,12 @@ _LOWEST_SCALE = 0.3
 
 def evalue(score: float, searched: float) -> float:
     """The matches this good that chance gives among ``searched`` pairs of residues."""
-    return float(_K * searched * np.exp(-_LAMBDA * score))
+    return _K * searched * math.exp(-_LAMBDA * score)
 
 
 def lowest_score(expected: float, searched: float) -> float:
     """The score that has this E-value."""
-    return float(np.log(_K * searched / expected) / _LAMBDA)
+    return math.log(_K * searched / expected) / _LAMBDA
 
 
 @kernel

@@ -1,16 +1,15 @@
 """Nnessy's overlapping vote: each word's nearest library words vote on all of its residues."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foldline.core.errors import InputError
+from foldline.core.parallel import mapper
 from foldline.core.states import Codes, Floats
-from foldline.library.scores import DUMMY, word_distance
+from foldline.library.scores import DUMMY, padded, word_distance
 from foldline.library.store import COIL, NO_LABEL, PADDING, Selection
 from foldline.numeric.compiled import kernel
 from foldline.search.scan import NO_SCORE, Integers, Neighbours
@@ -63,14 +62,14 @@ def nearest_words(
     threads: int = 1,
 ) -> Words:
     """Search whole selections or ``ranges`` of each. Threads share out the query."""
-    padded = np.pad(query, options.length // 2, constant_values=DUMMY)
+    text = padded(query, options.length // 2)
     spans = ranges or [np.array([[PADDING, selection.end]]) for selection in selections]
     count = min(len(query), -(-len(query) // (_MOST_WORDS * threads)) * threads)
-    edges = np.arange(count + 1) * len(query) // count
+    edges = [part * len(query) // count for part in range(count + 1)]
 
     def search(part: int) -> tuple[Integers, list[Integers]]:
         start, end = edges[part : part + 2]
-        best = Neighbours.empty(padded[start : end + options.length - 1], options.length, options.k)
+        best = Neighbours.empty(text[start : end + options.length - 1], options.length, options.k)
         found = [
             best.scan(selection.library.text, selection.library.starts, selection.sequences, span)
             for selection, span in zip(selections, spans, strict=True)
@@ -78,9 +77,8 @@ def nearest_words(
         kept = [_kept(rows, best.serials, best.first_alike, start) for rows in found]
         return best.scores[best.first_alike], kept
 
-    with ThreadPoolExecutor(threads) as pool:
-        results = pool.map(search, range(count)) if threads > 1 else map(search, range(count))
-        scores, found = zip(*results, strict=True)
+    with mapper(threads) as each:
+        scores, found = zip(*each(search, range(count)), strict=True)
     return Words(np.concatenate(scores), [np.concatenate(f) for f in zip(*found, strict=True)])
 
 
@@ -184,9 +182,13 @@ def mean_distance(words: Words, options: WordOptions) -> Floats:
     return moving_mean(distances.mean(axis=1), options.length // 2)
 
 
-def moving_mean(values: NDArray[Any], reach: int) -> Floats:
-    """The mean, along the first axis, of the values within ``reach`` of each."""
-    sums = np.concatenate([np.zeros_like(values[:1], float), np.cumsum(values, 0, float)])
-    places = np.arange(len(values))
-    low, high = np.maximum(places - reach, 0), np.minimum(places + reach + 1, len(values))
-    return np.asarray(((sums[high] - sums[low]).T / (high - low)).T, np.float32)
+@kernel
+def moving_mean(values: Floats, reach: int) -> Floats:
+    """The mean of the values within ``reach`` of each."""
+    sums, means = np.zeros(len(values) + 1), np.empty(len(values), np.float32)
+    for place in range(len(values)):
+        sums[place + 1] = sums[place] + values[place]
+    for place in range(len(values)):
+        low, high = max(place - reach, 0), min(place + reach + 1, len(values))
+        means[place] = (sums[high] - sums[low]) / (high - low)
+    return means

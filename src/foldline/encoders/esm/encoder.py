@@ -3,13 +3,12 @@
 import functools
 import itertools
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
 
-from foldline.core.parallel import batched
+from foldline.core.parallel import batched, mapper
 from foldline.core.states import Floats
 from foldline.encoders.esm import rows
 from foldline.encoders.esm.attention import quantised_attention
@@ -75,9 +74,9 @@ class Encoder:
         count = -(-len(stream) // (threads * _MOST_ROWS)) * threads
         edges = [round(index * len(stream) / count / LANES) * LANES for index in range(count)]
         parts = list(itertools.starmap(slice, itertools.pairwise([*edges, len(stream)])))
-        with ThreadPoolExecutor(threads) as pool:
+        with mapper(threads) as each:
             for layer in range(self._layers + 1):
-                list((pool.map if threads > 1 else map)(functools.partial(advance, layer), parts))
+                list(each(functools.partial(advance, layer), parts))
         return stream
 
     def _feed_forward(self, layer: int, attended: rows.Quantised, stream: Floats) -> Floats:
