@@ -1,7 +1,6 @@
 """What every method returns and every writer takes."""
 
 from collections.abc import Callable, Mapping
-from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -105,15 +104,16 @@ class Prediction:
         fields = self.__match_args__[2:]
         place = fields.index("tracks")
         names = (*fields[:place], *TRACKS, *fields[place + 1 :])
-        return {name: getattr(self, name) for name in names}
+        own = {**self.tracks, **vars(self)}
+        return {name: own.get(name) for name in names}
 
-    def copy_for(self, protein: Protein) -> "Prediction":
+    def copy_for(self, protein: Protein, provenance: dict[str, Any]) -> "Prediction":
         """The same result for another record of this sequence, sharing nothing mutable."""
         values = {
-            name: deepcopy(value) if isinstance(value, np.ndarray | dict) else value
+            name: value.copy() if isinstance(value, np.ndarray) else value
             for name, value in self.values().items()
         }
-        return self.of(protein, self.method, **values)
+        return self.of(protein, self.method, **values | {"provenance": provenance})
 
     def segments(self) -> list[tuple[str, int, int]]:
         """Helices and strands as (state, first, last), counted from 1."""

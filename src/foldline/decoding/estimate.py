@@ -11,8 +11,9 @@ from foldline.core.states import REDUCED, SS3, SS8, Codes, Floats, as_bytes, red
 from foldline.decoding.calibration import confidence_features, sigmoid, softmax
 from foldline.decoding.proline import allowed_states
 from foldline.decoding.structure import Decoder
-from foldline.decoding.topology import CROSSINGS, decode_topology
+from foldline.decoding.topology import decode_topology
 from foldline.io.models import Blocks
+from foldline.numeric.compiled import kernel
 
 _COIL = SS8.index("C")
 # The eight states that each letter of a topology admits.
@@ -35,11 +36,7 @@ class Estimate:
         cls, sequence: str, logits: Blocks, templates: tuple[TemplateMatch, ...] | None = None
     ) -> "Estimate":
         """``ss8`` is for a resolved residue. One that is ``unresolved`` counts as coil."""
-        unresolved = sigmoid(logits["unresolved"][:, 0])
-        # Squared, clear disorder is coil, and the states of probably resolved residues are kept.
-        coil = unresolved**2
-        p8 = softmax(logits["ss8"]) * (1 - coil[:, None])
-        p8[:, _COIL] += coil
+        p8, unresolved = _with_coil(logits["ss8"], logits["unresolved"])
         return cls(sequence, p8, logits, unresolved, templates)
 
     @functools.cached_property
@@ -58,17 +55,12 @@ class Estimate:
     def topology(self) -> str | None:
         if "topology" not in self.logits:
             return None
-        return decode_topology(self._topology_shares, self._allowed[:, SS8.index("H")])
-
-    @property
-    def in_membrane(self) -> Floats:
-        """The probability that each residue lies in a membrane."""
-        return np.asarray(self._topology_shares[:, CROSSINGS].sum(axis=1))
+        return decode_topology(self.topology_shares, self._allowed[:, SS8.index("H")])
 
     def allowed(self, alphabet: str) -> NDArray[np.bool_]:
         """The states that each residue may be given, by proline and by the membrane."""
         eight = self._allowed
-        if self.topology:
+        if self.topology and ("H" in self.topology or "B" in self.topology):
             eight = eight & _STATES_OF_LETTER[as_bytes(self.topology)]
         return eight if alphabet == SS8 else reduce_probabilities(eight.astype(np.float32)) > 0
 
@@ -86,16 +78,31 @@ class Estimate:
         return allowed_states(self.sequence)
 
     @functools.cached_property
-    def _topology_shares(self) -> Floats:
+    def topology_shares(self) -> Floats:
         return softmax(self.logits["topology"])
 
 
+@kernel
+def _with_coil(states: Floats, unresolved: Floats) -> tuple[Floats, Floats]:
+    p8, doubt = softmax(states), sigmoid(unresolved[:, 0])
+    for i in range(len(p8)):
+        # Squared, clear disorder is coil, and the states of probably resolved residues are kept.
+        coil = doubt[i] * doubt[i]
+        for state in range(p8.shape[1]):
+            p8[i, state] *= 1 - coil
+        p8[i, _COIL] += coil
+    return p8, doubt
+
+
+@kernel
 def _confined(shares: Floats, allowed: NDArray[np.bool_]) -> Floats:
     """The probabilities, given that the state is an allowed one."""
-    if allowed.all():
-        return shares
-    rows = ~allowed.all(axis=1)
-    kept = (shares[rows] + np.float32(1e-9)) * allowed[rows]
-    shares = shares.copy()
-    shares[rows] = kept / kept.sum(axis=1, keepdims=True)
+    shares, states = shares.copy(), range(shares.shape[1])
+    for i in range(len(shares)):
+        barred, total = False, 0.0
+        for state in states:
+            barred |= not allowed[i, state]
+            total += (shares[i, state] + 1e-9) * allowed[i, state]
+        for state in states if barred else range(0):
+            shares[i, state] = (shares[i, state] + 1e-9) * allowed[i, state] / total
     return shares

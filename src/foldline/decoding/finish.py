@@ -43,4 +43,4 @@ def finish(
 
 
 def per_cent(accuracies: Floats | NDArray[np.bool_]) -> float:
-    return round(100 * float(accuracies.mean(dtype=np.float64)), 1)
+    return round(100 * float(accuracies.sum(dtype=np.float64)) / accuracies.size, 1)

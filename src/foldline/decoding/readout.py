@@ -10,9 +10,14 @@ from foldline.core.states import SS3, Codes, Floats, as_bytes
 from foldline.core.tracks import TRACKS, Track
 from foldline.decoding.calibration import sigmoid
 from foldline.decoding.estimate import Estimate
+from foldline.decoding.topology import in_membrane
 from foldline.decoding.torsions import HELICAL, best_angles
+from foldline.numeric.compiled import kernel
 
-_MOST_DISORDER_IN_MEMBRANE = np.float32(0.25)
+_MOST_DISORDER_IN_MEMBRANE = 0.25
+_CROSSING_LETTERS = tuple(b"HB")
+# Each needs an atom of a neighbour: phi of the residue before, psi of the one after.
+_WITHOUT_ANGLE = {"phi": slice(1), "psi": slice(-1, None)}
 
 
 def read_out(estimate: Estimate, three: Codes) -> dict[str, Any]:
@@ -36,21 +41,25 @@ def _fraction(track: Track, logits: Floats, estimate: Estimate, three: Codes) ->
 
 
 def _disorder(track: Track, logits: Floats, estimate: Estimate, three: Codes) -> Floats:
-    """What crosses a membrane is not disordered."""
     disorder = sigmoid(logits[:, 0])
     if estimate.topology:
-        disorder *= (1 - estimate.in_membrane).clip(0)
-        letters = as_bytes(estimate.topology)
-        crossing = (letters == ord("H")) | (letters == ord("B"))
-        disorder[crossing] = disorder[crossing].clip(max=_MOST_DISORDER_IN_MEMBRANE)
+        _order_crossings(disorder, estimate.topology_shares, as_bytes(estimate.topology))
     return disorder
+
+
+@kernel
+def _order_crossings(disorder: Floats, topology_shares: Floats, letters: Codes) -> None:
+    """What crosses a membrane is not disordered."""
+    for i, letter in enumerate(letters):
+        disorder[i] *= max(1 - in_membrane(topology_shares, i), 0)
+        if letter in _CROSSING_LETTERS:
+            disorder[i] = min(disorder[i], _MOST_DISORDER_IN_MEMBRANE)
 
 
 def _angle(track: Track, logits: Floats, estimate: Estimate, three: Codes) -> Floats:
     helical = HELICAL.get(track.name, (track.low, track.high))
     angles = best_angles(logits, three == SS3.index("H"), *helical)
-    # Each needs an atom of a neighbour: phi of the residue before, psi of the one after.
-    angles[{"phi": [0], "psi": [-1]}.get(track.name, [])] = np.nan
+    angles[_WITHOUT_ANGLE.get(track.name, slice(0))] = np.nan
     return angles
 
 

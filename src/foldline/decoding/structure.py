@@ -87,8 +87,16 @@ class AccuracyDecoder(Decoder):
         self.terms = {key: (t, runs[:, :enough].copy()) for key, (t, runs) in self.terms.items()}
 
     def eight(self, p8: Floats, allowed: Allowed = True) -> Codes:
-        expected = p8 + _CLASS_WEIGHT * reduce_probabilities(p8)[:, REDUCED]
-        return self._best(expected.astype(np.float64), allowed, SS8)
+        return self._best(_expected_gains(p8, reduce_probabilities(p8)), allowed, SS8)
+
+
+@kernel
+def _expected_gains(p8: Floats, p3: Floats) -> Scores:
+    gains = np.empty(p8.shape)
+    for i in range(len(p8)):
+        for state, reduced in enumerate(REDUCED):
+            gains[i, state] = p8[i, state] + _CLASS_WEIGHT * p3[i, reduced]
+    return gains
 
 
 def _log(probabilities: Floats) -> Scores:

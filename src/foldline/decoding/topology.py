@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from foldline.core.states import Floats, spell
 from foldline.decoding.structure import best_path
+from foldline.numeric.compiled import kernel
 
 # A network's classes. A crossing is known by its direction too, which parts tight hairpins.
 CLASSES = "ioSHHBB"
 INSIDE, OUTSIDE, SIGNAL, HELIX_OUT, HELIX_IN, STRAND_OUT, STRAND_IN = range(len(CLASSES))
-CROSSINGS = slice(HELIX_OUT, None)
 NO_MEMBRANE = "."
 
 LENGTHS = {"S": (10, 70), "H": (10, 45), "B": (5, 20)}
@@ -54,15 +54,15 @@ def _grammar() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
 
 
 _GRAMMAR = _grammar()
-_KINDS = np.array([*CLASSES.replace("o", "i")])
-_SAME_KIND = (_KINDS[:, None] == _KINDS).astype(np.float32)
+# Each class's counterpart for the other side or direction.
+_MIRROR = np.array([OUTSIDE, INSIDE, SIGNAL, HELIX_IN, HELIX_OUT, STRAND_IN, STRAND_OUT])
 
 
 def decode_topology(shares: Floats, can_be_helix: NDArray[np.bool_]) -> str:
     """The best valid topology for the probabilities (length, 7) of CLASSES."""
-    scores = _residue_scores(shares, can_be_helix)
+    scores, gaining = _residue_scores(shares, can_be_helix)
     # Most proteins have no residue that gains from a segment, and need no search.
-    if (scores[:, SIGNAL:].max(axis=1) < scores[:, :SIGNAL].min(axis=1)).all():
+    if not gaining:
         return NO_MEMBRANE * len(scores)
     topology = spell(best_path(scores, *_GRAMMAR), CLASSES)
     if "H" in topology or "B" in topology:
@@ -70,13 +70,32 @@ def decode_topology(shares: Floats, can_be_helix: NDArray[np.bool_]) -> str:
     return topology.replace("i", NO_MEMBRANE).replace("o", NO_MEMBRANE)
 
 
-def _residue_scores(shares: Floats, can_be_helix: NDArray[np.bool_]) -> NDArray[np.float64]:
-    shares = shares + np.float32(1e-6)
-    kinds = shares @ _SAME_KIND
-    likely = shares[:, CROSSINGS].sum(axis=1) > _LIKELY
-    near = np.convolve(likely, np.ones(2 * _SIDE_REACH + 1))[_SIDE_REACH:-_SIDE_REACH] > 0
-    scores = np.log(kinds) + _SIDE_WEIGHT * near[:, None] * np.log(shares / kinds)
-    scores[:, CROSSINGS] += _CROSSING_BONUS
-    scores[:, SIGNAL] -= _SIGNAL_PENALTY
-    scores[~can_be_helix, HELIX_OUT : HELIX_IN + 1] = -np.inf
-    return np.asarray(scores)
+@kernel
+def in_membrane(shares: Floats, place: int) -> float:
+    """The probability that this residue lies in a membrane."""
+    total = 0.0
+    for crossing in range(HELIX_OUT, shares.shape[1]):
+        total += shares[place, crossing]
+    return total
+
+
+@kernel
+def _residue_scores(
+    shares: Floats, can_be_helix: NDArray[np.bool_]
+) -> tuple[NDArray[np.float64], bool]:
+    """Also whether any residue scores as well in a segment as on a side."""
+    scores, near, gaining = np.empty(shares.shape), np.zeros(len(shares), np.bool_), False
+    for i in range(len(shares)):
+        if in_membrane(shares, i) > _LIKELY:
+            near[max(i - _SIDE_REACH, 0) : i + _SIDE_REACH + 1] = True
+    for i in range(len(shares)):
+        for state, mirror in enumerate(_MIRROR):
+            own = shares[i, state] + 1e-6
+            kind = own + (shares[i, mirror] + 1e-6) * (mirror != state)
+            score = np.log(kind) + (_SIDE_WEIGHT * np.log(own / kind) if near[i] else 0)
+            score += _CROSSING_BONUS * (state > SIGNAL) - _SIGNAL_PENALTY * (state == SIGNAL)
+            barred = HELIX_OUT <= state <= HELIX_IN and not can_be_helix[i]
+            scores[i, state] = -np.inf if barred else score
+            if state >= SIGNAL:
+                gaining |= scores[i, state] >= min(scores[i, INSIDE], scores[i, OUTSIDE])
+    return scores, gaining

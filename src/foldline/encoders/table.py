@@ -60,7 +60,7 @@ ESM2 = {
     size.name: size
     for size in (
         Esm2(
-            name="tiny", title="ESM-2 8M", layers=6, width=320, rate=8000, task_residues=800,
+            name="tiny", title="ESM-2 8M", layers=6, width=320, rate=8000, task_residues=3000,
             head_width=128, head_dropout=0.06, repository="facebook/esm2_t6_8M_UR50D",
             revision="c731040fcd8d73dceaa04b0a8e6329b345b0f5df", download_bytes=31_384_292,
             sha256="24c5fa474c48f3b754b86efe752d5f189d2bcd88190fa2270fc92b2ef3034189",

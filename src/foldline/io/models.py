@@ -37,13 +37,13 @@ class Network:
 
     def __init__(self, graph: bytes, inputs: Sequence[str], outputs: Mapping[str, int]) -> None:
         self.graph, self.inputs, self.outputs = graph, list(inputs), dict(outputs)
-        self._session = open_session(graph)
+        self._session, self._columns = open_session(graph), columns_of(outputs)
 
     def __call__(self, blocks: Blocks) -> dict[str, Floats]:
         first, *others = (blocks[name] for name in self.inputs)
         inputs = np.hstack([first, *others]) if others else first
-        logits = self._session.run(None, {"inputs": inputs[None]})[0][0]
-        return {name: logits[:, own] for name, own in columns_of(self.outputs).items()}
+        (logits,) = self._session.run(None, {"inputs": inputs[None]})
+        return {name: logits[0, :, own] for name, own in self._columns.items()}
 
 
 class Committee:
@@ -54,14 +54,14 @@ class Committee:
         self.outputs = {name: n for own in networks.values() for name, n in own.outputs.items()}
 
     def __call__(self, blocks: Blocks) -> dict[str, Floats]:
-        opinions: dict[str, list[Floats]] = {name: [] for name in self.outputs}
-        for network in self.networks.values():
-            for name, logits in network(blocks).items():
-                opinions[name].append(logits)
-        return {
-            name: np.mean([first, *others], axis=0) if others else first
-            for name, (first, *others) in opinions.items()
-        }
+        each = [network(blocks) for network in self.networks.values()]
+        if len(each) == 1:
+            return each[0]
+        means = {}
+        for name in self.outputs:
+            first, *others = (own[name] for own in each if name in own)
+            means[name] = sum(others, first) / (1 + len(others)) if others else first
+        return means
 
 
 def columns_of(widths: Mapping[str, int]) -> dict[str, slice]:

@@ -14,8 +14,16 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.polynomial import Chebyshev, Polynomial
 
 BYTE, SHORT, WORD, FLOAT = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.FloatType()
+FRACTION_BITS = 23
+# Adding this rounds a float, and leaves it in the low bits of the sum.
+ROUNDER = 1.5 * 2**FRACTION_BITS
+# Two to the power of a fraction, to within 0.01%.
+_POWER = Chebyshev.interpolate(np.exp2, 3, (-0.5, 0.5)).convert(kind=Polynomial).coef[::-1]
+# Smaller powers count as this one, since numbers too near zero are slow.
+_LOWEST_POWER = -40
 
 
 class Code(ir.IRBuilder):  # type: ignore[misc]
@@ -51,9 +59,12 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
         return self.pick(self.insert_element(vector(None), number, WORD(0)), [0] * vector.count)
 
     def fold(self, operation: Callable[[Any, Any], Any], vector: Any) -> Any:
-        """Combine all lanes into one number, half with half."""
-        while vector.type.count > 1:
-            vector = operation(*self.split(vector, vector.type.count // 2))
+        """Combine all lanes into one number, half with half. Odd halves share their middle."""
+        while (count := vector.type.count) > 1:
+            vector = operation(
+                self.pick(vector, range(count - count // 2)),
+                self.pick(vector, range(count // 2, count)),
+            )
         return self.extract_element(vector, WORD(0))
 
     def pick(self, vector: Any, lanes: Sequence[int], second: Any = None) -> Any:
@@ -100,6 +111,15 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
         """The highest power's coefficient comes first."""
         first, *others = (filled(x.type, coefficient) for coefficient in coefficients)
         return functools.reduce(lambda value, c: self.multiply_add(value, x, c), others, first)
+
+    def power_of_two(self, power: Any) -> Any:
+        floats, words = power.type, ir.VectorType(WORD, power.type.count)
+        power = self.larger(power, filled(floats, _LOWEST_POWER))
+        rounded = self.fadd(power, filled(floats, ROUNDER))
+        fraction = self.fsub(power, self.fsub(rounded, filled(floats, ROUNDER)))
+        exponent = self.shl(self.bitcast(rounded, words), filled(words, FRACTION_BITS))
+        bits = self.add(self.bitcast(self.polynomial(_POWER, fraction), words), exponent)
+        return self.bitcast(bits, floats)
 
     def fetch_ahead(self, pointer: Any) -> None:
         address = self.bitcast(pointer, BYTE.as_pointer())

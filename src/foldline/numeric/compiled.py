@@ -5,12 +5,15 @@ import logging
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
+from numba.core.runtime import rtsys
 from xxhash import xxh3_64_hexdigest
 
 from foldline.core.cache import can_write, writable_cache
@@ -23,15 +26,23 @@ _IMPORT = re.compile(r"^ *from (foldline[\w.]*) import (\([^)]*|.*)", re.MULTILI
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, release the GIL, and keep the machine code for later runs."""
-    folder = _cache_of(function.__module__)
-    # Numba reads this setting as it wraps a function, so the program's own code is not affected.
-    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
-    try:
-        return cast(_Function, numba.njit(nogil=True, cache=folder is not None)(function))
-    except RuntimeError:  # the folder looked writable, but is not
-        return cast(_Function, numba.njit(nogil=True)(function))
-    finally:
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)
+    if folder := _cache_of(function.__module__):
+        # Numba reads this setting as it makes a cache, so the program's own code is not affected.
+        before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        with suppress(RuntimeError):  # the folder looked writable, but is not
+            compiled._cache = _QuickCache(function)
         numba.config.CACHE_DIR = before
+    return cast(_Function, compiled)
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own first imports all of its compiler, which takes a third of a cold start."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 @functools.cache

@@ -1,8 +1,9 @@
 """One process's loaded method, and the route from a task's proteins to their predictions."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+
+import orjson
 
 from foldline import __version__
 from foldline.core.errors import InputError
@@ -26,6 +27,7 @@ class Engine:
     def __init__(self, options: Options) -> None:
         self.method = load_method(options)
         self.provenance: dict[str, Any] = {"version": __version__, **self.method.describe()}
+        self._signature = orjson.dumps(self.provenance)  # each result gets a copy of its own
         self._recent = Recent()
 
     def run(self, jobs: Sequence[Job], threads: int = 1) -> Outcome:
@@ -52,7 +54,7 @@ class Engine:
             made = self.method.predict(jobs, threads)
         else:
             made = self._recent.get(keys, compute)
-        return [self._signed(p).copy_for(job.protein) for p, job in zip(made, jobs, strict=True)]
-
-    def _signed(self, prediction: Prediction) -> Prediction:
-        return dataclasses.replace(prediction, provenance=self.provenance)
+        return [
+            prediction.copy_for(job.protein, orjson.loads(self._signature))
+            for prediction, job in zip(made, jobs, strict=True)
+        ]

@@ -8,20 +8,12 @@ from numpy.typing import NDArray
 
 from foldline.core.states import Floats
 from foldline.encoders.esm.heads import round_keys, round_values, transpose, turn
-from foldline.encoders.esm.rows import Quantised, quantise
 from foldline.encoders.esm.tokens import CONTEXT, HEADS
 from foldline.encoders.esm.vectors import CHUNK, LANES, ROWS, attend_lanes
 from foldline.numeric.buffers import aligned
 from foldline.numeric.compiled import kernel
 
 _TOKENS = CONTEXT + 2
-
-
-@kernel
-def quantised_attention(
-    projected: Floats, turns: Floats, starts: NDArray[np.int64], first: int, last: int
-) -> Quantised:
-    return quantise(attend(projected, turns, starts, first, last))
 
 
 @kernel

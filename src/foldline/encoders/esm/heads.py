@@ -4,8 +4,8 @@ from typing import Any
 
 from llvmlite import ir
 
-from foldline.encoders.esm.vectors import ROUNDER, TOP, in_words
-from foldline.numeric.codegen import BYTE, FLOAT, WORD, Code, filled, inner_loop
+from foldline.encoders.esm.vectors import TOP, in_words
+from foldline.numeric.codegen import BYTE, FLOAT, ROUNDER, WORD, Code, filled, inner_loop
 
 _EIGHT = ir.VectorType(FLOAT, 8)
 

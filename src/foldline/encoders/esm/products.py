@@ -10,9 +10,8 @@ import numpy as np
 from llvmlite.binding import get_process_triple
 from numpy.typing import NDArray
 
-from foldline.core.states import Floats
+from foldline.core.states import Codes, Floats
 from foldline.encoders.esm import panels
-from foldline.encoders.esm.rows import Quantised
 from foldline.encoders.table import Esm2
 from foldline.numeric.compiled import has_feature
 from foldline.numeric.dots import VNNI
@@ -30,19 +29,16 @@ PRODUCTS = {
 _PAGE = 1 << 16
 
 
+def product_names(size: Esm2) -> list[str]:
+    return [f"{layer}.{name}" for layer in range(size.layers) for name in PRODUCTS]
+
+
 class PanelProducts:
     """Our own kernel for x86: faster than ONNX Runtime's, and with nothing to load."""
 
-    def __init__(self, folder: Path, size: Esm2) -> None:
-        rest = np.asarray(np.memmap(folder / MATRICES, np.int8, "r"))
-        self._strips = {}
-        for layer in range(size.layers):
-            for name, (inputs, outputs) in PRODUCTS.items():
-                length = inputs * outputs * size.width**2
-                self._strips[f"{layer}.{name}"], rest = rest[:length], rest[length:]
-
-    def __call__(self, name: str, inputs: Quantised, terms: Floats, out: Floats) -> None:
-        panels.multiply(*inputs, self._strips[name], terms, out)
+    @staticmethod
+    def load(folder: Path, size: Esm2) -> NDArray[np.int8]:
+        return np.asarray(np.memmap(folder / MATRICES, np.int8, "r"))
 
     @staticmethod
     def write(name: str, matrix: NDArray[np.int8], matrices: BinaryIO) -> None:
@@ -52,17 +48,18 @@ class PanelProducts:
 class RuntimeProducts:
     """ONNX Runtime's kernels, for Arm and for Intel's AMX. Each matrix has a graph of its own."""
 
-    def __init__(self, folder: Path, size: Esm2) -> None:
-        graphs = (f"{layer}.{name}" for layer in range(size.layers) for name in PRODUCTS)
-        self._sessions = {n: open_session(folder / f"{n}.onnx", arena=False) for n in graphs}
+    @staticmethod
+    def load(folder: Path, size: Esm2) -> Callable[[int, Codes, Floats], None]:
+        sessions = [open_session(folder / f"{n}.onnx", arena=False) for n in product_names(size)]
 
-    def __call__(self, name: str, inputs: Quantised, terms: Floats, out: Floats) -> None:
-        codes, ranges = inputs
-        binding = self._sessions[name].io_binding()
-        binding.bind_cpu_input("codes", codes)
-        binding.bind_output("sums", "cpu", 0, np.int32, out.shape, out.ctypes.data)
-        self._sessions[name].run_with_iobinding(binding)
-        panels.restore(ranges, terms, out)
+        def multiply(index: int, codes: Codes, out: Floats) -> None:
+            """``out`` receives the bits of integers."""
+            binding = sessions[index].io_binding()
+            binding.bind_cpu_input("codes", codes)
+            binding.bind_output("sums", "cpu", 0, np.int32, out.shape, out.ctypes.data)
+            sessions[index].run_with_iobinding(binding)
+
+        return multiply
 
     @staticmethod
     def write(name: str, matrix: NDArray[np.int8], matrices: BinaryIO) -> None:

@@ -19,26 +19,27 @@ _START, _END, _FIRST_RESIDUE = 0, 2, 4
 _VOCABULARY = Alphabet("LAGVSERTIDPKQNFYMHWCX")
 
 
-def tokenize(sequence: str) -> NDArray[np.int64]:
-    """Token numbers, between the start and end tokens."""
-    return np.concatenate([[_START], _FIRST_RESIDUE + _VOCABULARY.encode(sequence), [_END]])
-
-
 @dataclass(frozen=True)
 class Pack:
-    """Sequences end to end, a row for each token."""
+    """Sequences end to end, a row for each token. Each has a start and an end token."""
 
     tokens: NDArray[np.int64]
-    positions: NDArray[np.int64]  # of each token in its own sequence
     starts: NDArray[np.int64]  # of each sequence, and then the end of the last
 
     @classmethod
     def of(cls, sequences: Sequence[str]) -> "Pack":
         lengths = [len(sequence) + 2 for sequence in sequences]
-        starts = np.cumsum([0, *lengths])
-        positions = np.arange(starts[-1]) - np.repeat(starts[:-1], lengths)
-        return cls(np.concatenate([tokenize(text) for text in sequences]), positions, starts)
+        starts = np.array([0, *itertools.accumulate(lengths)])
+        tokens = _VOCABULARY.encode(f"X{'XX'.join(sequences)}X") + np.int64(_FIRST_RESIDUE)
+        tokens[starts[:-1]], tokens[starts[1:] - 1] = _START, _END
+        return cls(tokens, starts)
+
+    @property
+    def positions(self) -> NDArray[np.int64]:
+        """Of each token in its own sequence."""
+        return np.arange(self.starts[-1]) - np.repeat(self.starts[:-1], np.diff(self.starts))
 
     def residues(self, rows: Floats) -> list[Floats]:
         """Each sequence's rows, less those of its start and end tokens."""
-        return [rows[start + 1 : end - 1] for start, end in itertools.pairwise(self.starts)]
+        spans = itertools.pairwise(self.starts.tolist())
+        return [rows[start + 1 : end - 1] for start, end in spans]

@@ -7,27 +7,18 @@ the protein still counts beside a strong neighbour, and all of a chunk stays in 
 import functools
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
-from numpy.polynomial import Chebyshev, Polynomial
 
 from foldline.numeric import dots
-from foldline.numeric.codegen import FLOAT, WORD, Code, filled, inner_loop
+from foldline.numeric.codegen import FLOAT, FRACTION_BITS, ROUNDER, WORD, Code, filled, inner_loop
 
 # A tile of ROWS x LANES sums must fit the vector registers, with room to spare.
 ROWS, LANES = (8, 32) if dots.REGISTER == 16 else (4, 16)
 CHUNK = 64
 # No byte is larger, so that every processor multiplies them exactly.
 TOP = 127
-# Adding this rounds a float, and leaves it in the low bits of the sum.
-ROUNDER = 1.5 * 2**23
 
 _FLOATS, _WORDS = ir.VectorType(FLOAT, LANES), ir.VectorType(WORD, LANES)
-_FRACTION_BITS = 23
-# Two to the power of a fraction, to within 0.01%.
-_POWER = Chebyshev.interpolate(np.exp2, 3, (-0.5, 0.5)).convert(kind=Polynomial).coef[::-1]
-# Smaller powers count as this one, since numbers too near zero are slow.
-_LOWEST_POWER = -40
 # A key this many bits below its chunk's best has no weight.
 _REACH = 9
 # Bits for one step of a score: far above any real query's, and too few to overflow.
@@ -64,7 +55,8 @@ def attend_lanes(
         before = code.load(highest)
         now = code.apply("smax", before, best)
         code.store(now, highest)
-        kept, share = (_power_of_two(code, code.sub(own, now), unit) for own in (before, best))
+        drops = (code.sitofp(code.sub(own, now), _FLOATS) for own in (before, best))
+        kept, share = (code.power_of_two(code.fmul(drop, unit)) for drop in drops)
 
         def blend(old: Any, sums: Any) -> Any:
             return code.multiply_add(code.sitofp(sums, _FLOATS), share, code.fmul(old, kept))
@@ -130,7 +122,7 @@ def _weigh(
 
     A score in fixed point, read as the bits of a float, is two to its power to within 3%.
     """
-    factor = code.fptosi(code.fmul(unit, filled(_FLOATS, 2**_FRACTION_BITS)), _WORDS)
+    factor = code.fptosi(code.fmul(unit, filled(_FLOATS, 2**FRACTION_BITS)), _WORDS)
     reach = code.fptosi(code.fdiv(filled(_FLOATS, _REACH), unit), _WORDS)
     floor = code.sub(code.sub(best, reach), filled(_WORDS, 1))
     offset = code.sub(code.bitcast(filled(_FLOATS, TOP), _WORDS), code.mul(best, factor))
@@ -157,15 +149,6 @@ def _mix(code: Code, values: Any, size: Any, width: Any, weights: Any) -> list[A
         return [code.read(code.at(weights, step, 4 * LANES), _WORDS)], words
 
     return dots.tile(code, _WORDS, (1, ROWS), _quarter(code, size), factors)
-
-
-def _power_of_two(code: Code, steps: Any, unit: Any) -> Any:
-    power = code.fmul(code.sitofp(steps, _FLOATS), unit)
-    power = code.larger(power, filled(_FLOATS, _LOWEST_POWER))
-    rounded = code.fadd(power, filled(_FLOATS, ROUNDER))
-    value = code.polynomial(_POWER, code.fsub(power, code.fsub(rounded, filled(_FLOATS, ROUNDER))))
-    exponent = code.shl(code.bitcast(rounded, _WORDS), filled(_WORDS, _FRACTION_BITS))
-    return code.bitcast(code.add(code.bitcast(value, _WORDS), exponent), _FLOATS)
 
 
 def _quarter(code: Code, number: Any) -> Any:

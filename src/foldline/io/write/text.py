@@ -10,7 +10,7 @@ import orjson
 from foldline.core.prediction import Prediction
 from foldline.core.provenance import provenance_column, provenance_line
 from foldline.core.tracks import TRACKS
-from foldline.io.write.cells import as_saved, cells
+from foldline.io.write.cells import cells
 
 
 def tsv_header() -> str:
@@ -66,7 +66,7 @@ def fasta(p: Prediction) -> str:
 
 def jsonl(p: Prediction) -> str:
     row: dict[str, Any] = {"id": p.id, "description": p.description, "sequence": p.sequence}
-    row |= {"method": p.method, **as_saved(p).values()}
+    row |= {"method": p.method, **p.values()}
     row |= {key: getattr(p.protein, key) for key in ("numbering", "chain", "observed", "offset")}
     for name in TRACKS:
         if isinstance(row[name], np.ndarray):
