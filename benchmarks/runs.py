@@ -13,7 +13,7 @@ from experiments.pages import CACHE
 from experiments.peers import rate, reprof
 from experiments.predictions import chains, library
 from foldline.encoders.esm.source import fetch_checkpoint
-from foldline.encoders.esm.tokens import tokenize
+from foldline.encoders.esm.tokens import Pack
 from foldline.encoders.table import ENCODERS, ESM2
 
 # A cell of the table is left empty if it would take longer than this, except for the default run.
@@ -92,7 +92,7 @@ def _transformers_rate(sequences, dtype):
     @torch.inference_mode()
     def forward(some):
         for sequence in some:
-            model(torch.from_numpy(tokenize(sequence))[None])
+            model(torch.from_numpy(Pack.of([sequence]).tokens)[None])
 
     forward(sequences[-1:])
     return sum(map(len, sequences)) / seconds(forward, sequences)

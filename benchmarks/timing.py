@@ -6,7 +6,11 @@ import sys
 import time
 from pathlib import Path
 
+from benchmarks.loads import fasta
+from experiments.pages import CACHE
+
 FOLDLINE = Path(sys.executable).with_name("foldline")
+ROUNDS = 3
 
 
 def seconds(function, *arguments, repeats=1, **options):
@@ -28,6 +32,12 @@ def command(*arguments, program=FOLDLINE):
         raise RuntimeError(done.stderr)
     elapsed, kilobytes = done.stderr.split()[-2:]
     return float(elapsed), int(kilobytes) // 1024
+
+
+def predict(sequences, model, *options):
+    """``command`` for a prediction to jsonl, on the processor."""
+    options += ("--model", model, "--device", "cpu") if model else ()
+    return command("predict", fasta("load", sequences), *options, "-o", CACHE / "out.jsonl")
 
 
 def cores():

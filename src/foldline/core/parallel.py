@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 
 def usable_cores() -> int:
     """The cores that affinity and container limits leave to this process."""
-    from joblib import cpu_count
+    from loky import cpu_count
 
     return int(cpu_count())
 

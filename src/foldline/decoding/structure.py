@@ -139,7 +139,9 @@ def best_path(residues: Scores, transitions: Scores, lengths: Scores) -> Codes:
                     closed[s] = best[s, r] + lengths[s, r]
                     closed_at[i, s] = r
     path = np.empty(length, np.uint8)
-    s = int(np.argmax(closed))
+    s = 0
+    for other in range(states):
+        s = other if closed[other] > closed[s] else s
     r = int(closed_at[length - 1, s])
     for i in range(length - 1, -1, -1):
         path[i] = s

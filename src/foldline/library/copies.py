@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldline.core.states import Codes
-from foldline.library.seeds import Integers
+from foldline.library.seeds import Integers, sequence_at
 from foldline.numeric.compiled import kernel
 
 _LEAST_IDENTITY = 0.85
@@ -47,7 +47,7 @@ def _follow_leaders(
             distance = place - np.int64(seen[key])
             if not seen[key] or distance == tried:
                 continue
-            leader, tried = np.searchsorted(starts, seen[key]) - 1, distance
+            leader, tried = sequence_at(starts, np.int64(seen[key])), distance
             same = np.zeros(end - start, np.bool_)
             first = max(start, starts[leader] + distance)
             last = min(end, starts[leader + 1] - padding + distance)

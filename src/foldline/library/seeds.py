@@ -22,6 +22,16 @@ Integers = NDArray[np.int64]
 
 
 @kernel
+def sequence_at(starts: Integers, place: int) -> int:
+    """The sequence that holds this place of the text, or the padding after it."""
+    low, high = 0, len(starts) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if starts[middle] <= place else (low, middle)
+    return low
+
+
+@kernel
 def seed_at(codes: Codes, start: int) -> int:
     """-1 where a letter has no group."""
     seed = 0

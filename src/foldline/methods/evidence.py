@@ -159,8 +159,12 @@ def _gapped_shares(residues: Codes, own_shares: Floats) -> Floats:
     """Of the relatives that span each residue, the share that have a gap there."""
     gapped, spanning = np.zeros((2, residues.shape[1]), np.float32)
     for row in range(len(residues)):
-        aligned = np.flatnonzero(residues[row] != DUMMY)
-        for place in range(aligned[0], aligned[-1] + 1):
+        first, last = 0, residues.shape[1] - 1
+        while residues[row, first] == DUMMY:
+            first += 1
+        while residues[row, last] == DUMMY:
+            last -= 1
+        for place in range(first, last + 1):
             spanning[place] += own_shares[row]
             gapped[place] += own_shares[row] * (residues[row, place] == DUMMY)
     return gapped / (spanning + np.float32(1e-9))

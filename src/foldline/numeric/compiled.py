@@ -25,7 +25,11 @@ _IMPORT = re.compile(r"^ *from (foldline[\w.]*) import (\([^)]*|.*)", re.MULTILI
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile on first use, release the GIL, and keep the machine code for later runs."""
+    """Compile on first use, release the GIL, and keep the machine code for later runs.
+
+    Plain loops are best. NumPy's searches and reductions compile slowly, and a kernel that uses
+    them makes each later start import SciPy.
+    """
     compiled = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)
     if folder := _cache_of(function.__module__):
         # Numba reads this setting as it makes a cache, so the program's own code is not affected.

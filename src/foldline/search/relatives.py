@@ -159,12 +159,18 @@ def _score_with_gaps(
     masked: Codes, text: Codes, starts: Integers, rows: Integers, number: int
 ) -> None:
     """Replace the scores in one selection's rows."""
-    own = np.flatnonzero(rows[:, 4] == number)
-    own = own[_falling(starts[rows[own, 1] + 1] - starts[rows[own, 1]])]
-    sequences = rows[own, 1]
-    scores = best_scores(masked, text, starts[sequences], starts[sequences + 1] - PADDING, _SCORES)
-    for index in range(len(own)):
-        rows[own[index], 0] = scores[index]
+    lengths = np.zeros(len(rows), np.int64)
+    for row in range(len(rows)):
+        if rows[row, 4] == number:
+            lengths[row] = starts[rows[row, 1] + 1] - starts[rows[row, 1]] - PADDING
+    order, count = _falling(lengths), 0
+    begins, ends = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+    for row in order:
+        if lengths[row]:
+            begins[count] = starts[rows[row, 1]]
+            ends[count], count = begins[count] + lengths[row], count + 1
+    for index, score in enumerate(best_scores(masked, text, begins[:count], ends[:count], _SCORES)):
+        rows[order[index], 0] = score
 
 
 @kernel
@@ -197,8 +203,12 @@ def _spread(rows: Integers, lowest: float, depth: int, weak_depth: int) -> Integ
 @kernel
 def _falling(values: Integers) -> Integers:
     """The order of small numbers, none negative, by counting. Equal ones stay as they are."""
-    places, order = np.bincount(values), np.empty(len(values), np.int64)
-    before = 0
+    highest = before = 0
+    for value in values:
+        highest = max(highest, value)
+    places, order = np.zeros(highest + 1, np.int64), np.empty(len(values), np.int64)
+    for value in values:
+        places[value] += 1
     for value in range(len(places) - 1, -1, -1):
         places[value], before = before, before + places[value]
     for index, value in enumerate(values):
@@ -238,7 +248,8 @@ def _shared(query: Codes, ours: int, template: Codes, theirs: int, step: int) ->
 
 @kernel
 def _widened(places: Integers, before: int, after: int) -> Integers:
-    first, last = places[0], places[-1]
-    return np.concatenate(
-        (np.arange(first - before, first), places, np.arange(last, last + after) + 1)
-    )
+    widened = np.empty(before + len(places) + after, np.int64)
+    for index in range(len(widened)):
+        nearest = min(max(index - before, 0), len(places) - 1)
+        widened[index] = places[nearest] + index - before - nearest
+    return widened

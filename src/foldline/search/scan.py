@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from foldline.core.states import Codes
 from foldline.library.scores import DUMMY, LOWEST, SCORES
+from foldline.library.seeds import sequence_at
 from foldline.numeric.compiled import kernel
 from foldline.search.lanes import LANES, TABLE
 
@@ -28,6 +29,7 @@ Integers = NDArray[np.int64]
 NO_SCORE = -(2**20)
 # Diagonals for each table of precomputed scores; its live part stays in the first-level cache.
 _TILE = 4096
+_BEST_SCORES = SCORES.max(axis=1)
 
 
 @dataclass
@@ -57,7 +59,7 @@ class Neighbours:
         """Search ``ranges`` of a library. Returns occurrences as (word, serial, position)."""
         return _scan(
             self.query, self.first_alike, self.scores, self.letters, self.serials,
-            text, starts, visible, ranges, SCORES,
+            text, starts, visible, ranges, SCORES, self.serials.max() + 1,
         )  # fmt: skip
 
 
@@ -101,16 +103,18 @@ def _scan(
     visible: NDArray[np.bool_],
     ranges: Integers,
     table: NDArray[np.int8],
+    serial: int,
 ) -> Integers:
     words, _, length = letters.shape
     stride = (_TILE + len(query) + 63) // 64 * 64
     tile, profile = np.empty(stride, np.uint8), np.empty((DUMMY + 1) * stride, np.int8)
     # Where each query position's scores stand in the profile, for the tile's first diagonal.
-    rows = query.astype(np.int64) * stride + np.arange(len(query))
-    ceilings, bands = _first_bands(query, first_alike, scores, length, table)
+    rows = np.empty(len(query), np.int64)
+    for place, code in enumerate(query):
+        rows[place] = code * stride + place
+    ceilings, bands = _first_bands(query, first_alike, scores, length)
     passed, marks = np.empty(words, np.int64), np.empty((words, LANES // 64), np.int64)
     pairs, found = np.empty((words * LANES, 2), np.int64), [(0, 0, 0) for _ in range(0)]
-    serial = serials.max() + 1
 
     for begin, end in ranges:
         # The first word is centred on text[first] on the tile's first diagonal.
@@ -142,13 +146,13 @@ def as_rows(found: Sequence[tuple[int, ...]], width: int) -> Integers:
 
 @kernel
 def _first_bands(
-    query: Codes, first_alike: Integers, scores: Integers, length: int, table: NDArray[np.int8]
+    query: Codes, first_alike: Integers, scores: Integers, length: int
 ) -> tuple[Integers, Codes]:
     """The best score that each word could reach, and the band of sums that pass for it."""
     ceilings, bands = np.zeros(len(scores), np.int64), np.empty((len(scores), 2), np.uint8)
     for word in range(len(scores)):
         for code in query[word : word + length]:
-            ceilings[word] += table[code].max()
+            ceilings[word] += _BEST_SCORES[code]
         if first_alike[word] == word:
             _set_band(bands, word, scores[word, -1], ceilings[word], length)
         else:  # a repeat takes the first one's neighbours
@@ -244,7 +248,7 @@ def _admit(
         if score == NO_SCORE or score < scores[word, k - 1]:
             continue
         slot = _slot(scores, letters, word, score, text, start)
-        if slot == k or not visible[np.searchsorted(starts, centre + 1) - 1]:
+        if slot == k or not visible[sequence_at(starts, centre)]:
             continue
         if scores[word, slot] != score:
             _insert(scores, letters, serials, word, slot, text, start)

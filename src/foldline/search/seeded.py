@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from foldline.core.states import Codes
 from foldline.library.scores import DUMMY
-from foldline.library.seeds import Positions, seed_at
+from foldline.library.seeds import Positions, seed_at, sequence_at
 from foldline.library.store import PADDING
 from foldline.numeric.codegen import BYTE, SHORT, Code, filled, inner_loop
 from foldline.numeric.compiled import kernel
@@ -90,7 +90,7 @@ def segments_of_copies(
     found = [(0, 0, 0, 0) for _ in range(0)]
     for index in range(len(segments) if len(copies) else 0):
         place, start, stop = segments[index, 1], segments[index, 2], segments[index, 3]
-        leader = np.searchsorted(starts, place + 1) - 1
+        leader = sequence_at(starts, place)
         for entry in range(first_copy[leader], first_copy[leader + 1]):
             copy, diagonal = copies[entry, 0], place - start + copies[entry, 1]
             _fetch_ahead(text, place + copies[min(entry + 6, len(copies) - 1), 1])

@@ -10,6 +10,7 @@ from foldline.core.errors import InputError
 from foldline.core.parallel import mapper
 from foldline.core.states import Codes, Floats
 from foldline.library.scores import DUMMY, padded, word_distance
+from foldline.library.seeds import sequence_at
 from foldline.library.store import COIL, NO_LABEL, PADDING, Selection
 from foldline.numeric.compiled import kernel
 from foldline.search.scan import NO_SCORE, Integers, Neighbours
@@ -153,7 +154,7 @@ def _add_votes(
     """Add to ``copies`` if ``counting``, and otherwise to ``votes``."""
     half = len(position_weights) // 2
     for word, rank, centre in found:
-        sequence = np.searchsorted(starts, centre + 1) - 1
+        sequence = sequence_at(starts, centre)
         place = centre - starts[sequence]
         for chain in range(first_chain[sequence], first_chain[sequence + 1]):
             if visible[chain] and counting:

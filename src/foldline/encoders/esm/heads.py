@@ -1,5 +1,7 @@
-"""Inner loops that lay out one head's queries, keys and values. Widths are multiples of 8."""
+"""Inner loops that lay out one head's queries, keys and values. Widths are 16, 24, 32 and so on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
@@ -7,7 +9,8 @@ from llvmlite import ir
 from foldline.encoders.esm.vectors import TOP, in_words
 from foldline.numeric.codegen import BYTE, FLOAT, ROUNDER, WORD, Code, filled, inner_loop
 
-_EIGHT = ir.VectorType(FLOAT, 8)
+_CHANNELS = 16
+_FLOATS, _EIGHT = ir.VectorType(FLOAT, _CHANNELS), ir.VectorType(FLOAT, 8)
 
 
 @inner_loop
@@ -22,11 +25,11 @@ def turn(
     with code.loop(count) as row:
         line = code.at(code.at(source, start), row, stride)
         cosines = code.at(turns, code.plus(position, code.mul(row, pace)), code.plus(width, width))
-        with code.loop(width, 8) as channel:
+        with _channels(code, width) as channel:
             arrays = line, cosines, code.at(cosines, width)
             code.fetch_ahead(code.at(code.at(line, channel), width))  # the next head's
-            pairs, cos, sin = (code.read(code.at(array, channel), _EIGHT) for array in arrays)
-            across = code.fmul(code.pick(pairs, [lane ^ 1 for lane in range(8)]), sin)
+            pairs, cos, sin = (code.read(code.at(array, channel), _FLOATS) for array in arrays)
+            across = code.fmul(code.pick(pairs, [lane ^ 1 for lane in range(_CHANNELS)]), sin)
             turned = code.multiply_add(pairs, cos, across)
             code.write(turned, code.at(code.at(out, row, width), channel))
 
@@ -58,16 +61,16 @@ def round_keys(
     code: Code, source: Any, count: Any, padded: Any, width: Any, keys: Any, steps: Any
 ) -> None:
     """Each channel goes from 0 to TOP in ``steps`` of its own. Padding repeats the last key."""
-    with code.loop(width, 8) as channel:
+    with _channels(code, width) as channel:
         lowest, step = _extent(code, code.at(source, channel), count, width, TOP)
         code.write(step, code.at(steps, channel))
-        inverse = code.fdiv(filled(_EIGHT, 1), step)
+        inverse = code.fdiv(filled(_FLOATS, 1), step)
         with code.loop(padded) as row:
             own = code.at(source, code.apply("smin", row, code.plus(count, -1)), width)
-            rounded = _in_steps(code, code.read(code.at(own, channel), _EIGHT), lowest, inverse)
-            whole = code.bitcast(rounded, ir.VectorType(WORD, 8))
+            rounded = _in_steps(code, code.read(code.at(own, channel), _FLOATS), lowest, inverse)
+            whole = code.bitcast(rounded, ir.VectorType(WORD, _CHANNELS))
             place = code.at(code.at(keys, row, width), channel)
-            code.write(code.trunc(whole, ir.VectorType(BYTE, 8)), place)
+            code.write(code.trunc(whole, ir.VectorType(BYTE, _CHANNELS)), place)
 
 
 @inner_loop
@@ -78,36 +81,43 @@ def round_values(
 
     ``scales`` receives a row of steps and one of middles. The source's padding is overwritten.
     """
-    with code.loop(width, 8) as channel:
+    with _channels(code, width) as channel:
         column = code.at(source, channel)
         lowest, step = _extent(code, column, count, width, 2 * TOP)
-        middle = code.multiply_add(step, filled(_EIGHT, TOP), lowest)
+        middle = code.multiply_add(step, filled(_FLOATS, TOP), lowest)
         for row, own in enumerate((step, middle)):
             code.write(own, code.at(code.at(scales, channel), row, width))
         with code.loop(code.sub(padded, count)) as extra:
             code.write(middle, code.at(column, code.plus(count, extra), width))
-        inverse = code.fdiv(filled(_EIGHT, 1), step)
+        inverse = code.fdiv(filled(_FLOATS, 1), step)
         with code.loop(padded, 4) as first:
             four = (
-                code.read(code.at(column, code.plus(first, i), width), _EIGHT) for i in range(4)
+                code.read(code.at(column, code.plus(first, i), width), _FLOATS) for i in range(4)
             )
             words = in_words(code, [_in_steps(code, own, middle, inverse) for own in four])
             code.write(words, code.at(code.at(values, first, width), channel, 4))
 
 
+@contextmanager
+def _channels(code: Code, width: Any) -> Iterator[Any]:
+    """A loop over vectors of channels. The last may overlap the one before."""
+    with code.loop(width, _CHANNELS) as channel:
+        yield code.apply("smin", channel, code.plus(width, -_CHANNELS))
+
+
 def _extent(code: Code, column: Any, count: Any, width: Any, steps: int) -> tuple[Any, Any]:
     """The lowest of each channel, and a step that spans it."""
-    lowest, highest = (code.variable(code.read(column, _EIGHT)) for _ in range(2))
+    lowest, highest = (code.variable(code.read(column, _FLOATS)) for _ in range(2))
     with code.loop(count) as row:
-        own = code.read(code.at(column, row, width), _EIGHT)
+        own = code.read(code.at(column, row, width), _FLOATS)
         code.update(lowest, code.smaller, own)
         code.update(highest, code.larger, own)
     low, high = code.load(lowest), code.load(highest)
-    step = code.fmul(code.fsub(high, low), filled(_EIGHT, 1 / steps))
+    step = code.fmul(code.fsub(high, low), filled(_FLOATS, 1 / steps))
     # A step near the floats' own rounding would let a byte overflow.
-    least = code.multiply_add(code.apply("fabs", low), filled(_EIGHT, 1e-6), filled(_EIGHT, 1e-9))
+    least = code.multiply_add(code.apply("fabs", low), filled(_FLOATS, 1e-6), filled(_FLOATS, 1e-9))
     return low, code.larger(step, least)
 
 
 def _in_steps(code: Code, numbers: Any, origin: Any, inverse: Any) -> Any:
-    return code.multiply_add(code.fsub(numbers, origin), inverse, filled(_EIGHT, ROUNDER))
+    return code.multiply_add(code.fsub(numbers, origin), inverse, filled(_FLOATS, ROUNDER))
