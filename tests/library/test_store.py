@@ -47,7 +47,7 @@ def test_version_1_files_open_whole():
         (lambda b: b[:-100], "cut short"),
         (lambda b: b[:12], "cut short"),
         (lambda b: b"", "not a foldline"),
-        (lambda b: b[:8] + b"\2" + b[9:], "newer"),
+        (lambda b: b[:8] + b"\3" + b[9:], "newer"),
         (lambda b: b[:40] + b"!" + b[41:], "damaged"),
         (lambda b: b[:3000] + b"\xff" + b[3001:], "damaged"),
     ],

@@ -39,8 +39,8 @@ class LazyEncoder:
                 self._loaded = self._load(self.device)
         return self._loaded(sequences, threads)
 
-    def _try_gpu(self) -> None:
-        encode = self._load("cuda")
+    def _try_gpu(self, device: str) -> None:
+        encode = self._load(device)
         list(encode(["A" * self.spec.context]))
         self._loaded = encode
 

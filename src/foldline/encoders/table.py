@@ -89,7 +89,7 @@ ESM2 = {
 }  # fmt: skip
 ENCODERS: dict[str, EncoderSpec] = {**ESM2}
 DEFAULT_ENCODER = "large"
-DEVICES = ("auto", "cpu", "cuda")
+DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
 def encoder_named(name: str) -> EncoderSpec:

@@ -86,7 +86,10 @@ class Options:
         None, "A foldline.Objective, to tune how templates are decoded.", in_command=False
     )
     device: str = option(
-        "auto", "Where the language model runs. Default: a GPU if one is usable.", choices=DEVICES
+        "auto",
+        "Where the language model runs. Default: an NVIDIA GPU if one is usable. "
+        "mps, Apple's GPU, is untested.",
+        choices=DEVICES,
     )
 
     def __post_init__(self) -> None:

@@ -12,7 +12,6 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.core.codegen import get_host_cpu_features
 from numba.core.runtime import rtsys
 from xxhash import xxh3_64_hexdigest
 
@@ -47,13 +46,6 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
-
-
-@functools.cache
-def has_feature(name: str) -> bool:
-    """Whether the processor that Numba compiles for has this feature, as LLVM names it."""
-    features = numba.config.CPU_FEATURES
-    return f"+{name}" in (get_host_cpu_features() if features is None else features).split(",")
 
 
 @functools.cache

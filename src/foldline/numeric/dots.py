@@ -11,7 +11,7 @@ from typing import Any
 from llvmlite import binding, ir
 
 from foldline.numeric.codegen import BYTE, SHORT, WORD, Code, filled
-from foldline.numeric.compiled import has_feature
+from foldline.numeric.processor import has_arm_dot_product, has_feature
 
 # The 32-bit lanes of one register.
 REGISTER = 16 if has_feature("avx512bw") else 8 if has_feature("avx2") else 4
@@ -68,7 +68,7 @@ def _add_products(code: Code, total: Any, pairs: Sequence[tuple[Any, Any]]) -> A
             kind = _BYTES if binding.llvm_version_info >= (22,) else _WORDS
             factors = code.bitcast(unsigned, kind), code.bitcast(signed, kind)
             total = code.builtin(f"x86.avx512.vpdpbusd.{32 * REGISTER}", _WORDS, total, *factors)
-        elif has_feature("dotprod"):
+        elif has_arm_dot_product():
             total = code.builtin("aarch64.neon.sdot.v4i32.v16i8", _WORDS, total, unsigned, signed)
         else:
             wide = ir.VectorType(SHORT, _BYTES.count)

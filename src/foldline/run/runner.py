@@ -26,7 +26,7 @@ _TASK_RESIDUES_WITHOUT_ENCODER = 200
 _GPU_TASK_RESIDUES = 16_000  # enough to fill one
 # A cluster's tasks take seconds at the most, so that scheduling costs little and a lost one too.
 _CLUSTER_FACTOR = 5
-_TASKS_AHEAD = {"cpu": 8, "cuda": 1}
+_PROCESSOR_TASKS_AHEAD = 8
 
 
 class Runner:
@@ -81,7 +81,7 @@ class Runner:
     def fingerprint(self) -> str:
         """Runs with the same one give the same bytes."""
         arithmetic = self._encoder.arithmetic if self._encoder else None
-        return repr((self.provenance, "cuda" if self.device == "cuda" else arithmetic))
+        return repr((self.provenance, arithmetic if self.device == "cpu" else self.device))
 
     def files(self) -> list[Path]:
         """The files, other than the sequences, that results depend on."""
@@ -96,7 +96,7 @@ class Runner:
         return residues / (self._encoder.spec.rate * self.threads)
 
     def _task_size(self) -> int:
-        if self.device == "cuda":
+        if self.device != "cpu":
             return _GPU_TASK_RESIDUES
         size = self._encoder.spec.task_residues if self._encoder else _TASK_RESIDUES_WITHOUT_ENCODER
         return size * _CLUSTER_FACTOR if self.settings.scheduler else size
@@ -105,7 +105,7 @@ class Runner:
         # Fewer tasks than threads share them out. Even one runs in the pool, so Ctrl-C is heard.
         first = list(itertools.islice(tasks, self.threads))
         work = functools.partial(self._work, threads=self.threads // max(len(first), 1))
-        ahead = self.threads * _TASKS_AHEAD[self.device] + 1
+        ahead = self.threads * (_PROCESSOR_TASKS_AHEAD if self.device == "cpu" else 1) + 1
         pool = ThreadPoolExecutor(self.threads)
         try:
             yield from ordered_map(pool, work, itertools.chain(first, tasks), lambda: ahead)

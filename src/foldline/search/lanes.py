@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import intrinsic, models, register_model
 
 from foldline.numeric.codegen import BYTE, WORD, Code, filled, inner_loop
-from foldline.numeric.compiled import has_feature
+from foldline.numeric.processor import ARM, has_feature
 
 LANES = 256
 TABLE = 32
@@ -127,7 +127,7 @@ def looked_up(code: Code, table: Any, indices: Any) -> Any:
     halves = code.split(code.read(table, TABLE_BYTES), TABLE // 2)
 
     def in_register(own: Any) -> Any:
-        if has_feature("neon"):
+        if ARM:
             return code.builtin("aarch64.neon.tbl2.v16i8", own.type, *halves, own)
         # x86 looks up in 16 bytes, separately for each 16 bytes of a register.
         name, copies = ("avx2.pshuf.b", 2) if has_feature("avx2") else ("ssse3.pshuf.b.128", 1)
@@ -136,7 +136,7 @@ def looked_up(code: Code, table: Any, indices: Any) -> Any:
         )
         return code.select(code.icmp_signed("<", own, filled(own.type, TABLE // 2)), *found)
 
-    if has_feature("neon") or has_feature("ssse3"):
+    if ARM or has_feature("ssse3"):
         width = TABLE if has_feature("avx2") else TABLE // 2
         return code.join([in_register(own) for own in code.split(indices, width)])
     found = TABLE_BYTES(None)

@@ -22,6 +22,8 @@ from foldline.encoders.table import Esm2
 
 # From Ampere on, one call attends within all the sequences of a pack.
 _FLASH_ATTENTION = (8, 0)
+# One for all encoders: on Apple's GPU, two threads at once crash the process.
+_TURN = threading.Lock()
 
 
 class TorchEncoder:
@@ -34,12 +36,13 @@ class TorchEncoder:
         device: str = "cuda",
         dtype: torch.dtype = torch.float16,
     ) -> None:
+        checkpoint = fetch_checkpoint(size, checkpoint_folder)
         try:
-            self.model = Transformer(fetch_checkpoint(size, checkpoint_folder), device, dtype)
+            with _TURN:
+                self.model = Transformer(checkpoint, device, dtype)
         except torch.OutOfMemoryError:
             raise _too_little_memory() from None
         self.pack_tokens = 32_768
-        self._turn = threading.Lock()
 
     def __call__(self, sequences: Iterable[str], threads: int = 1) -> Iterator[Floats]:
         """The last layer for each sequence, none longer than the context."""
@@ -58,15 +61,18 @@ class TorchEncoder:
         """None if memory runs out."""
         try:
             # The turn ends once the work is queued, so that the device never waits for the next.
-            with self._turn, torch.inference_mode():
+            with _TURN, torch.inference_mode():
                 hidden = self.model(pack)
-                rows = hidden.to("cpu", non_blocking=True)
+                rows = hidden.to("cpu", non_blocking=hidden.is_cuda)
                 copied = torch.cuda.Event(blocking=True) if hidden.is_cuda else None
                 del hidden
                 if copied:
                     copied.record()
-        except torch.OutOfMemoryError:
-            return None
+        except RuntimeError as error:
+            # Apple's GPU has no class of error for this.
+            if isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error):
+                return None
+            raise
         if copied:
             copied.synchronize()
         return rows.numpy()
@@ -94,8 +100,9 @@ class Transformer:
         self.last_norm = tuple(map(placed, checkpoint.last_norm()))
 
     def __call__(self, pack: Pack) -> Tensor:
+        # Copies that do not block are safe only with CUDA.
         tokens, positions, starts = (
-            torch.from_numpy(array).to(self.embeddings.device, non_blocking=True)
+            torch.from_numpy(array).to(self.embeddings.device, non_blocking=self.embeddings.is_cuda)
             for array in (pack.tokens, pack.positions, pack.starts.astype(np.int32))
         )
         stream, turns = self.embeddings[tokens], self.turns[positions][:, None]

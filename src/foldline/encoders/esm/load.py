@@ -7,10 +7,10 @@ from foldline.encoders.table import Esm2
 
 
 def load(size: Esm2, checkpoint: Path | None, device: str) -> Encode:
-    if device == "cuda":
+    if device != "cpu":
         from foldline.encoders.esm.gpu import TorchEncoder
 
-        return TorchEncoder(size, checkpoint)
+        return TorchEncoder(size, checkpoint, device)
     from foldline.encoders.esm.encoder import Encoder
 
     return Encoder(size, checkpoint)

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from llvmlite.binding import get_process_triple
 from numpy.typing import NDArray
 
 from foldline.core.states import Codes, Floats
 from foldline.encoders.esm import panels
 from foldline.encoders.table import Esm2
-from foldline.numeric.compiled import has_feature
+from foldline.numeric.processor import X86, has_feature
 from foldline.numeric.dots import VNNI
 from foldline.numeric.runtime import open_session
 
@@ -118,6 +117,6 @@ VARIANTS = {
 
 @functools.cache
 def best_variant() -> Variant:
-    if has_feature("amx-int8") or not get_process_triple().startswith("x86"):
+    if has_feature("amx-int8") or not X86:
         return VARIANTS["8bit"]
     return VARIANTS["vnni" if VNNI else "7bit"]
