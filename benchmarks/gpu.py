@@ -10,7 +10,7 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 import foldline
-from benchmarks.loads import fasta, proteins
+from benchmarks.loads import dense_library, fasta, proteins
 from benchmarks.timing import cores, seconds
 from experiments.pages import CACHE, DATA, run_sections
 from foldline.encoders.esm.source import CHECKPOINT, fetch_checkpoint
@@ -39,6 +39,7 @@ def throughput():
         def run(sequences, method, suffix):
             command = [sys.executable, "-m", "foldline", "predict", fasta("load", sequences)]
             options = ["--method", method, "--device", "cuda", "--checkpoint", folder]
+            options += ["--library", dense_library().path] if method == "fused" else []
             out = ["-o", CACHE / f"out.{suffix}"]
             return seconds(subprocess.run, command + options + out, check=True)
 

@@ -42,6 +42,10 @@ def human():
     return [chain.sequence for chain in chains("natural/alphafold_test")]
 
 
+def more_human():
+    return [chain.sequence for chain in chains("natural/alphafold_train")]
+
+
 def proteome():
     return [protein.sequence for protein in foldline.read(DATA / "natural/ecoli_k12.fasta.gz")]
 

@@ -13,15 +13,26 @@ from pathlib import Path
 import numpy as np
 
 import foldline
-from benchmarks.loads import fasta, proteins, shared_chains, synthetic_chains, synthetic_library
+from benchmarks.loads import (
+    antibodies,
+    dense_library,
+    fasta,
+    human,
+    proteins,
+    proteome,
+    shared_chains,
+    synthetic_chains,
+    synthetic_library,
+)
+from benchmarks.release import version_1_library
 from benchmarks.timing import command, seconds
 from experiments.dnss import PROFILES
 from experiments.predictions import chains, library
 from foldline.io.read.table import write_chain_table
 from foldline.library.scores import SCORES, encode_residues
+from foldline.methods.fused import Evidence
 from foldline.report.formats import LAYOUTS
 from foldline.run.inputs import Inputs
-from foldline.search.relatives import find_relatives
 from foldline.search.vote import WordOptions, nearest_words
 
 STRUCTURES = Path("/usr/share/doc/python-biopython-doc/Tests/PDB")
@@ -36,6 +47,29 @@ def _numpy_scan(query, text):
             for i in range(23)
         )
         np.argpartition(-sums, 3)
+
+
+def relatives():
+    libraries = {
+        "Shared": library(),
+        "Dense": dense_library(),
+        "Dense, built by 0.2.0": foldline.Library(version_1_library("dense")),
+    }
+    columns = {"Human": human(), "E. coli": proteome()[::20], "Antibodies": antibodies(100)}
+
+    def cost(queries, selection):
+        took = seconds(lambda: [Evidence.gather(q, [selection]) for q in queries], repeats=2)
+        return f"{1000 * took / sum(map(len, queries)):.3f}"
+
+    rows = [
+        [
+            title,
+            f"{own.info()['words'] / 1e6:.1f}M",
+            *(cost(q, own.select()) for q in columns.values()),
+        ]
+        for title, own in libraries.items()
+    ]
+    yield "relatives", ["Library", "Words", *columns], rows
 
 
 def search():
@@ -66,16 +100,6 @@ def search():
             f"{paper.path.stat().st_size / words:.1f} bytes a word",
         ],
     ]
-    for searched in (library(), synthetic_library(225_000)):
-        selection = [searched.select()]
-        took = seconds(lambda s=selection: [find_relatives(q, s) for q in queries], repeats=2)
-        size = searched.info()["words"] / 1e6
-        rows.append(
-            [
-                f"Seeded search and alignment, {size:.0f}M words",
-                f"{1000 * took / residues:.3f} core-ms a residue",
-            ]
-        )
     yield "search", ["Measure", "Result"], rows
 
 

@@ -36,7 +36,7 @@ def command(*arguments, program=FOLDLINE):
 
 def predict(sequences, model, *options):
     """``command`` for a prediction to jsonl, on the processor."""
-    options += ("--model", model, "--device", "cpu") if model else ()
+    options += ("--model", model, "--device", "cpu")
     return command("predict", fasta("load", sequences), *options, "-o", CACHE / "out.jsonl")
 
 

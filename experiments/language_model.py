@@ -22,8 +22,11 @@ from experiments.predictions import (
     title,
     with_head,
 )
+from foldline.core.parallel import usable_cores
 from foldline.decoding.finish import default_decoder, finish
+from foldline.encoders.esm.encoder import Encoder
 from foldline.encoders.esm.gpu import TorchEncoder
+from foldline.encoders.esm.products import VARIANTS
 from foldline.encoders.table import ENCODERS, ESM2
 from foldline.encoders.windows import windows
 from foldline.methods.esm import DECODER, Head
@@ -109,24 +112,31 @@ def seeding():
 
 
 def precision():
-    header = ["Model", "Residues", "int8", "fp32", "Loss in Q3, with its standard error"]
+    header = ["Model", "Residues", "fp32", "8-bit", "Its loss in Q3", "7-bit", "Its loss in Q3"]
     yield "precision", header, [_precision(size) for size in ENCODERS]
 
 
 @cached("head-*")
 def _precision(size):
+    """It needs an x86 processor with VNNI, which can run both kinds of weights."""
     head = Head.shipped(size)
     sample = list(foldline.read_chains(DATA / "valid.tsv.gz"))[: PRECISION_CHAINS[size]]
     counts = np.array([chain.scored.sum() for chain in sample])
     exact = [rows for chain in sample for rows in _single_precision(size, chain.sequence)]
-    cells, right = [], []
-    for encoder in (CachedEncoder(head.spec), lambda *_: iter(exact)):
-        scored = score(zip(sample, with_head(head, sample, encoder), strict=True))
-        cells.append("{pooled_q3:.2f}/{pooled_q8:.2f}".format(**scored.summary))
-        right.append(scored.per_protein["q3"] * counts)
-    lost = right[1] - right[0]
-    loss, spread = lost.sum() / counts.sum(), np.linalg.norm(lost) / counts.sum()
-    return [size, f"{counts.sum():,}", *cells, f"{loss:.2f} ± {spread:.2f}"]
+
+    def scored(encoder):
+        scores = score(zip(sample, with_head(head, sample, encoder), strict=True))
+        pooled = "{pooled_q3:.2f}/{pooled_q8:.2f}".format(**scores.summary)
+        return pooled, scores.per_protein["q3"] * counts
+
+    pooled, right = scored(lambda *_: iter(exact))
+    cells = [size, f"{counts.sum():,}", pooled]
+    for variant in ("vnni", "7bit"):
+        encode = Encoder(ESM2[size], None, VARIANTS[variant])
+        pooled, own = scored(lambda sequences, _, encode=encode: encode(sequences, usable_cores()))
+        loss, spread = (right - own).sum(), np.linalg.norm(right - own)
+        cells += [pooled, f"{loss / counts.sum():.2f} ± {spread / counts.sum():.2f}"]
+    return cells
 
 
 @cached()

@@ -252,7 +252,7 @@ def test_the_gpu_route(library, prediction, monkeypatch, option, used):
 
 @pytest.mark.skipif(torch.backends.mps.is_available(), reason="there is one")
 def test_asking_for_a_missing_apple_gpu_names_the_remedy():
-    with pytest.raises(FoldlineError, match="Apple silicon.*--device cpu"):
+    with pytest.raises(FoldlineError, match=r"Apple silicon.*--device cpu"):
         LazyEncoder(TINY, None, "mps")
 
 

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import UBIQUITIN
 
 import foldline
 
@@ -60,3 +61,14 @@ def test_the_programs_own_numba_code_is_left_alone(python):
         "print(numba.njit(lambda: 5)(), repr(numba.config.CACHE_DIR))"
     )
     assert python(script) == ("5 ''", False)
+
+
+def test_a_prediction_from_cached_kernels_does_not_import_the_slow_parts_of_numba(library):
+    script = (
+        "import sys, foldline;"
+        f"assert foldline.predict({UBIQUITIN!r}, model='tiny', library=sys.argv[1]).templates;"
+        "print('numba.np.arraymath' in sys.modules)"
+    )
+    for _ in ("compiles", "loads"):
+        done = subprocess.run([sys.executable, "-c", script, library.path], capture_output=True)
+    assert done.stdout.strip() == b"False"

@@ -107,13 +107,14 @@ class Prediction:
         own = {**self.tracks, **vars(self)}
         return {name: own.get(name) for name in names}
 
-    def copy_for(self, protein: Protein, provenance: dict[str, Any]) -> "Prediction":
-        """The same result for another record of this sequence, sharing nothing mutable."""
-        values = {
-            name: value.copy() if isinstance(value, np.ndarray) else value
-            for name, value in self.values().items()
-        }
-        return self.of(protein, self.method, **values | {"provenance": provenance})
+    def with_arrays(self, change: Callable[[str, Floats], Floats], **fields: Any) -> "Prediction":
+        """A copy with these ``fields``, in which each array is ``change(its name, it)``."""
+
+        def changed(values: Mapping[str, Any]) -> dict[str, Any]:
+            return {n: change(n, v) if isinstance(v, np.ndarray) else v for n, v in values.items()}
+
+        fields = changed(vars(self)) | {"tracks": changed(self.tracks)} | fields
+        return Prediction(**fields)
 
     def segments(self) -> list[tuple[str, int, int]]:
         """Helices and strands as (state, first, last), counted from 1."""

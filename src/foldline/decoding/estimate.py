@@ -1,6 +1,5 @@
 """A method's raw result for one protein, within what physics allows."""
 
-import functools
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,14 +14,14 @@ from foldline.decoding.topology import decode_topology
 from foldline.io.models import Blocks
 from foldline.numeric.compiled import kernel
 
-_COIL = SS8.index("C")
+_HELIX, _COIL = SS8.index("H"), SS8.index("C")
 # The eight states that each letter of a topology admits.
 _STATES_OF_LETTER = np.ones((128, len(SS8)), np.bool_)
 _STATES_OF_LETTER[ord("H")] = SS3.index("H") == REDUCED
 _STATES_OF_LETTER[ord("B")] = SS3.index("E") == REDUCED
 
 
-@dataclass(frozen=True)
+@dataclass
 class Estimate:
     sequence: str
     probabilities: Floats  # of 8 states or, if the method has no more, of 3
@@ -31,6 +30,19 @@ class Estimate:
     templates: tuple[TemplateMatch, ...] | None = None
     note: str | None = None
 
+    def __post_init__(self) -> None:
+        self._allowed = allowed_states(self.sequence)
+        self.topology: str | None = None
+        if "topology" in self.logits:
+            self.topology_shares = softmax(self.logits["topology"])
+            self.topology = decode_topology(self.topology_shares, self._allowed[:, _HELIX])
+        self.p8: Floats | None = None
+        if self.probabilities.shape[1] == len(SS8):
+            self.p8 = _confined(self.probabilities, self._allowed)
+            self.p3 = reduce_probabilities(self.p8)
+        else:
+            self.p3 = _confined(self.probabilities, self.allowed(SS3))
+
     @classmethod
     def from_logits(
         cls, sequence: str, logits: Blocks, templates: tuple[TemplateMatch, ...] | None = None
@@ -38,24 +50,6 @@ class Estimate:
         """``ss8`` is for a resolved residue. One that is ``unresolved`` counts as coil."""
         p8, unresolved = _with_coil(logits["ss8"], logits["unresolved"])
         return cls(sequence, p8, logits, unresolved, templates)
-
-    @functools.cached_property
-    def p8(self) -> Floats | None:
-        if self.probabilities.shape[1] != len(SS8):
-            return None
-        return _confined(self.probabilities, self._allowed)
-
-    @functools.cached_property
-    def p3(self) -> Floats:
-        if self.p8 is None:
-            return _confined(self.probabilities, self.allowed(SS3))
-        return reduce_probabilities(self.p8)
-
-    @functools.cached_property
-    def topology(self) -> str | None:
-        if "topology" not in self.logits:
-            return None
-        return decode_topology(self.topology_shares, self._allowed[:, SS8.index("H")])
 
     def allowed(self, alphabet: str) -> NDArray[np.bool_]:
         """The states that each residue may be given, by proline and by the membrane."""
@@ -72,14 +66,6 @@ class Estimate:
             eight = decoder.eight(self.p8, self.allowed(SS8))
             paths = [(self.p3, REDUCED[eight]), (self.p8, eight)]
         return [(path, confidence_features(p, path, self.doubt)) for p, path in paths]
-
-    @functools.cached_property
-    def _allowed(self) -> NDArray[np.bool_]:
-        return allowed_states(self.sequence)
-
-    @functools.cached_property
-    def topology_shares(self) -> Floats:
-        return softmax(self.logits["topology"])
 
 
 @kernel

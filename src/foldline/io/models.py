@@ -57,7 +57,7 @@ class Committee:
         each = [network(blocks) for network in self.networks.values()]
         if len(each) == 1:
             return each[0]
-        means = {}
+        means: dict[str, Any] = {}
         for name in self.outputs:
             first, *others = (own[name] for own in each if name in own)
             means[name] = sum(others, first) / (1 + len(others)) if others else first

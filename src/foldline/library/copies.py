@@ -44,10 +44,11 @@ def _follow_leaders(
         start, end = starts[sequence], starts[sequence + 1] - padding
         keys, tried = _keys(text, start, end), 0
         for key, place in keys:
-            distance = place - np.int64(seen[key])
-            if not seen[key] or distance == tried:
+            earlier = int(np.int64(seen[key]))
+            distance = place - earlier
+            if not earlier or distance == tried:
                 continue
-            leader, tried = sequence_at(starts, np.int64(seen[key])), distance
+            leader, tried = sequence_at(starts, earlier), distance
             same = np.zeros(end - start, np.bool_)
             first = max(start, starts[leader] + distance)
             last = min(end, starts[leader + 1] - padding + distance)
@@ -69,7 +70,7 @@ def _keys(text: Codes, start: int, end: int) -> list[tuple[int, int]]:
     keys, letters = [(0, 0) for _ in range(0)], np.uint64(0)
     for place in range(start, end):
         letters = letters << np.uint64(8) | np.uint64(text[place])
-        mixed = np.int64(letters * _MIXER >> np.uint64(32))
+        mixed = int(np.int64(letters * _MIXER >> np.uint64(32)))
         if place >= start + 7 and mixed % _SAMPLED == 0:
             keys.append((mixed >> 32 - _KEY_BITS, place))
     return keys

@@ -187,7 +187,7 @@ def _add_word_votes(query: Codes, relatives: Sequence[Relative], columns: Floats
         start_of = selection.library.starts.item
         ranges.append(np.array([(start_of(i), start_of(i + 1) - PADDING) for i in indices]))
     words = nearest_words(query, selections, _WORDS, ranges=ranges)
-    strength = words.scores.astype(np.float32) / _WORDS.length
+    strength = (words.scores / _WORDS.length).astype(np.float32)
     weights = np.exp(2 * np.minimum(strength, 9)) * (words.scores != NO_SCORE)
     _lay_word_votes(vote(words, selections, _WORDS, weights), strength, _WORDS.length // 2, columns)
 

@@ -5,7 +5,7 @@ arithmetic is fixed: with fast-math, freshly compiled and cached code disagree.
 """
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -107,7 +107,7 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
     def larger(self, left: Any, right: Any) -> Any:
         return self._choose(">", left, right)
 
-    def polynomial(self, coefficients: Sequence[float], x: Any) -> Any:
+    def polynomial(self, coefficients: Iterable[Any], x: Any) -> Any:
         """The highest power's coefficient comes first."""
         first, *others = (filled(x.type, coefficient) for coefficient in coefficients)
         return functools.reduce(lambda value, c: self.multiply_add(value, x, c), others, first)

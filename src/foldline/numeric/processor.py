@@ -29,7 +29,7 @@ def has_feature(name: str) -> bool:
 
 @functools.cache
 def has_arm_dot_product() -> bool:
-    """On Arm most features are not listed, but implied by the processor's name. So LLVM is tried."""
+    """On Arm, LLVM lists few features, and takes the rest from the name. So it is tried out."""
     if not ARM:
         return False
     binding.initialize_native_target()

@@ -27,7 +27,7 @@ class Engine:
     def __init__(self, options: Options) -> None:
         self.method = load_method(options)
         self.provenance: dict[str, Any] = {"version": __version__, **self.method.describe()}
-        self._signature = orjson.dumps(self.provenance)  # each result gets a copy of its own
+        self._signature = orjson.dumps(self.provenance)
         self._recent = Recent()
 
     def run(self, jobs: Sequence[Job], threads: int = 1) -> Outcome:
@@ -54,7 +54,9 @@ class Engine:
             made = self.method.predict(jobs, threads)
         else:
             made = self._recent.get(keys, compute)
-        return [
-            prediction.copy_for(job.protein, orjson.loads(self._signature))
-            for prediction, job in zip(made, jobs, strict=True)
-        ]
+        return [self._own_copy(p, job.protein) for p, job in zip(made, jobs, strict=True)]
+
+    def _own_copy(self, prediction: Prediction, protein: Protein) -> Prediction:
+        """Results share nothing mutable, with each other or with those that are remembered."""
+        signed = {"protein": protein, "provenance": orjson.loads(self._signature)}
+        return prediction.with_arrays(lambda _, values: values.copy(), **signed)

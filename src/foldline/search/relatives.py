@@ -90,9 +90,10 @@ def find_relatives(
     relatives = []
     for _, index, _, _, number in chosen.tolist():
         selection = selections[number]
-        corrected, *alignment = _align(query, masked, selection.library.residues(index))
+        template = selection.library.residues(index)
+        corrected, score, ours, theirs, identity = _align(query, masked, template)
         if (expected := evalue(corrected, searched)) <= HIGHEST_EVALUE:
-            relatives.append(Relative(selection, index, *alignment, expected))
+            relatives.append(Relative(selection, index, score, ours, theirs, identity, expected))
     return relatives
 
 

@@ -75,8 +75,8 @@ def seeded_segments(
                 score = np.int64(sides[0, lane]) + sides[2, lane]
                 if score >= lowest_score:
                     place, stop = np.int64(good[batch + lane]), at + sides[1, lane]
-                    slot = (place - at) & (slots - 1)
-                    reached[slot, 0], reached[slot, 1] = place - at, stop
+                    own = (place - at) & (slots - 1)
+                    reached[own, 0], reached[own, 1] = place - at, stop
                     found.append((score, place - sides[3, lane], at - sides[3, lane], stop))
     return as_rows(found, 4)
 

@@ -28,7 +28,7 @@ def attend(
     whole = stride // 3
     width = whole // HEADS
     # A block's spare lanes spill over the rows after it, before those are computed.
-    attended = aligned((last - first + LANES) * whole, np.float32)
+    attended: Floats = aligned((last - first + LANES) * whole, np.float32)
     gathered, lanes = aligned(_TOKENS * width, np.float32), aligned(width * LANES, np.float32)
     keys, values = aligned(_TOKENS * width, np.uint8), aligned(_TOKENS * width, np.int8)
     key_steps, value_scales = np.empty(width, np.float32), np.empty(2 * width, np.float32)

@@ -33,8 +33,8 @@ class Weights(NamedTuple):
 
 @kernel
 def advance(
-    weights: Weights, layers: tuple[int, int], starts: NDArray[np.int64], first: int, last: int, stream: Floats,
-    projected: Floats, room: Floats,
+    weights: Weights, layers: tuple[int, int], starts: NDArray[np.int64], first: int, last: int,
+    stream: Floats, projected: Floats, room: Floats,
 ) -> None:  # fmt: skip
     """Each step in this range reads one half of ``projected``, and writes into the other.
 

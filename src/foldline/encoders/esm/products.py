@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from foldline.core.states import Codes, Floats
 from foldline.encoders.esm import panels
 from foldline.encoders.table import Esm2
-from foldline.numeric.processor import X86, has_feature
 from foldline.numeric.dots import VNNI
+from foldline.numeric.processor import X86, has_feature
 from foldline.numeric.runtime import open_session
 
 MATRICES = "matrices"

@@ -14,11 +14,7 @@ from foldline.core.tracks import TRACKS, Track
 def as_saved(p: Prediction) -> Prediction:
     """With the decimals that jsonl keeps. Every format starts from these, so that a file made
     from saved results is the one that the run itself would have made."""
-    values = p.values()
-    for name, track in TRACKS.items():
-        if isinstance(values[name], np.ndarray):
-            values[name] = values[name].round(track.decimals + 1)
-    return p.of(p.protein, p.method, **values)
+    return p.with_arrays(lambda name, values: values.round(TRACKS[name].decimals + 1))
 
 
 def digits(fractions: Floats) -> str:
