@@ -73,7 +73,7 @@ def test_build_merges_sources_and_counts_bad_files(tmp_path, file, library):
     assert "bad.pdb" in done.stderr
     assert "1 of 4 files" in done.stderr
     assert set(foldline.Library(tmp_path / "out").chains()) == {*chains, *library.chains()}
-    assert "format version  1" in run("library", "info", tmp_path / "out").stdout
+    assert "format version  2" in run("library", "info", tmp_path / "out").stdout
     assert (
         "also an input" in run("library", "build", tmp_path / "out", "-o", tmp_path / "out").stderr
     )

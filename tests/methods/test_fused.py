@@ -6,6 +6,7 @@ import pytest
 from support import ROOT, SHARED, UBIQUITIN, needs
 
 import foldline
+from foldline.encoders.lazy import LazyEncoder
 from foldline.io.read.predictions import read_predictions
 from foldline.methods.esm import Head
 from foldline.methods.fused import Fusion
@@ -14,8 +15,10 @@ FIXTURES = ROOT / "tests" / "data"
 OLD_HEAD, OLD_FUSION = (FIXTURES / f"version1-{name}.flmodel" for name in ("head", "fusion"))
 
 
-def test_version_1_models_predict_as_they_did():
-    """The expected file was written by 0.2.0. Kinds of processor round a little differently."""
+def test_version_1_models_predict_as_they_did(monkeypatch):
+    """0.2.0 wrote the expected file, and the features: encoders round a little differently."""
+    features = np.load(FIXTURES / "version1-features.npy").astype(np.float32)
+    monkeypatch.setattr(LazyEncoder, "__call__", lambda *_: iter([features]))
     made = (
         foldline.predict(UBIQUITIN, method="esm", weights=OLD_HEAD),
         foldline.predict(UBIQUITIN, library="starter", weights=[OLD_HEAD, OLD_FUSION]),
@@ -25,7 +28,7 @@ def test_version_1_models_predict_as_they_did():
     for now, then in zip(made, earlier, strict=True):
         assert foldline.q8(then.ss8, now.ss8) > 0.95
         for name in ("p8", "disorder"):
-            assert np.abs(getattr(now, name) - getattr(then, name)).mean() < 0.002
+            assert np.abs(getattr(now, name) - getattr(then, name)).mean() < 0.0002
         assert now.estimated_q3 == pytest.approx(then.estimated_q3, abs=0.5)
 
 
