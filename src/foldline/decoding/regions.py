@@ -33,12 +33,12 @@ def _regions(disorder: Floats, letters: Codes) -> NDArray[np.int64]:
     kinds, shares = np.empty(len(letters), np.uint8), np.empty((len(letters), 2))
     for i, letter in enumerate(letters):
         kinds[i], shares[i, 0], shares[i, 1] = _KIND_OF_LETTER[letter], 1 - disorder[i], disorder[i]
+    any_length = np.zeros((2, 2))
     # Each stretch between segments is cut by itself, so that no sliver is left beside one.
     for kind, start, end in _runs(kinds):
         if kind == _BETWEEN[0]:
-            for i, state in enumerate(
-                best_path(shares[start:end], _TRANSITIONS.copy(), np.zeros((2, 2)))
-            ):
+            path = best_path(shares[start:end], _TRANSITIONS.copy(), any_length)
+            for i, state in enumerate(path):
                 kinds[start + i] = _BETWEEN[state]
     return _runs(kinds)
 

@@ -52,9 +52,8 @@ def _expected_errors(code: Code, logits: Any, errors: Any, expected: Any) -> Non
     bins = ir.VectorType(FLOAT, BINS)
     own = code.read(logits, bins)
     highest = code.spread(code.fold(code.larger, own), bins)
-    code.write(
-        code.power_of_two(code.fmul(code.fsub(own, highest), filled(bins, 1 / np.log(2)))), logits
-    )
+    in_bits = code.fmul(code.fsub(own, highest), filled(bins, 1 / np.log(2)))
+    code.write(code.power_of_two(in_bits), logits)
     sums = bins(None)
     for truth in range(BINS):
         weight = code.broadcast(code.at(logits, truth), bins)

@@ -85,6 +85,7 @@ def _lay_residues(
     query: Codes, template: Codes, ours: Integers, theirs: Integers, identity: float, score: int,
     residues: Codes, traits: Floats,
 ) -> None:  # fmt: skip
+    """``traits`` are in the order of their columns, which trained models rely on."""
     same, scores, gap_edges = np.zeros((3, len(query)), np.float32)
     for pair, place in enumerate(ours):
         residues[place] = letter = template[theirs[pair]]

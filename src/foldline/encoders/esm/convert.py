@@ -11,7 +11,7 @@ from foldline.encoders.esm.checkpoint import Affine, Checkpoint, Layer
 from foldline.encoders.esm.products import MATRICES, PRODUCTS, Variant
 
 # All but the matrices, by "layer.step". A norm has the rows (weight, bias). A product has a column
-# for each output: its weights' scale, their sum, and its bias.
+# for each output: its weights' step, their sum in steps, and its bias.
 VECTORS = "vectors.safetensors"
 
 

@@ -68,6 +68,7 @@ def advance(
 
 
 def _product(weights: Weights, index: int, inputs: Quantised, out: Floats) -> None:
+    """From Python. The kernel calls the form below."""
     codes, ranges = inputs
     weights.matrices(index, codes, out)
     panels.restore(ranges, weights.terms[weights.places[index, 1] :], out)
