@@ -36,7 +36,7 @@ def workloads():
         predictor = foldline.Predictor(
             model=model, library=loads.dense_library().path, device="cpu"
         )
-        predictor.predict(protein[::-1])
+        predictor.predict(*loads.proteins(1))  # it has relatives, so every kernel is loaded
         warm = seconds(predictor.predict, protein)
         del predictor
         rows.append([model, f"{warm:.2f} s", *(_whole_run(s, model) for s in columns.values())])
