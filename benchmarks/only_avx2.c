@@ -1,5 +1,6 @@
 /* Preload this into a Linux x86-64 process, and all of its libraries see a processor with AVX2 and
-   nothing later. The kernel turns each CPUID instruction into a fault, which is answered here. */
+   nothing later. The kernel turns each CPUID instruction into a fault, which is answered here.
+   So the program must not take over SIGSEGV, as Python's faulthandler does. */
 #define _GNU_SOURCE
 #include <asm/prctl.h>
 #include <cpuid.h>

@@ -92,11 +92,11 @@ def test_a_long_query_on_two_libraries_with_a_cutoff(tmp_path, threads):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="x86 targets")
-@pytest.mark.parametrize("processor", ["haswell", "x86-64"])
-def test_the_same_kernel_on_narrower_vectors(tmp_path, processor):
+@pytest.mark.parametrize("features", ["+ssse3,+avx2", "+ssse3", ""])
+def test_the_same_kernel_on_narrower_vectors(tmp_path, features):
     target = {
-        "NUMBA_CPU_NAME": processor,
-        "NUMBA_CPU_FEATURES": "",
+        "NUMBA_CPU_NAME": "x86-64",
+        "NUMBA_CPU_FEATURES": features,
         "NUMBA_CACHE_DIR": str(tmp_path),
     }
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "brute_force or long_query"]
