@@ -1,7 +1,7 @@
 """Smith-Waterman alignment with affine gaps: scores for many targets at once, and one path."""
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -9,21 +9,16 @@ from numpy.typing import NDArray
 
 from foldline.core.states import Codes
 from foldline.library.scores import DUMMY
-from foldline.numeric.codegen import WORD, Code, filled, inner_loop
+from foldline.numeric.codegen import SHORT, WORD, Code, filled, inner_loop
 from foldline.numeric.compiled import kernel
-from foldline.search.lanes import TABLE
+from foldline.search.lanes import TABLE, TABLE_BYTES, look_up
 from foldline.search.scan import Integers
-
-if TYPE_CHECKING:  # intrinsics are called without their first parameter
-    lanes: Any
-else:
-    from foldline.search import lanes
 
 # The cost of a gap's first residue, and of each further one.
 GAP_OPEN, GAP_EXTEND = 16, 2
 # Targets scored together: as many as one look-up serves.
 _TARGETS = TABLE
-_BYTES, _SHORTS = (ir.VectorType(ir.IntType(bits), _TARGETS) for bits in (8, 16))
+_SHORTS = ir.VectorType(SHORT, _TARGETS)
 # Cells of one alignment that are filled together, and the score of those beyond the query.
 _ROW_LANES, _PAST_THE_END = 16, -(2**20)
 _WORDS = ir.VectorType(WORD, _ROW_LANES)
@@ -52,7 +47,7 @@ def best_scores(
                 if lane < count and starts[first + lane] + column < ends[first + lane]:
                     letters[lane] = text[starts[first + lane] + column]
             for code in range(DUMMY):
-                lanes.look_up(table, code * TABLE, letters, 0, profile, code * _TARGETS)
+                look_up(table, code * TABLE, letters, 0, profile, code * _TARGETS)
             _sweep(query, len(query), profile, cells, best)
         for lane in range(count):
             scores[first + lane] = best[lane]
@@ -75,7 +70,7 @@ def _sweep(code: Code, query: Any, length: Any, profile: Any, cells: Any, best: 
     top = code.variable(code.read(best, _SHORTS))
     with code.loop(length) as place:
         letter = code.zext(code.load(code.at(query, place)), place.type)
-        gain = code.read(code.at(profile, letter, _TARGETS), _BYTES)
+        gain = code.read(code.at(profile, letter, _TARGETS), TABLE_BYTES)
         cell = code.at(cells, place, 2 * _TARGETS)
         gap_cell = code.at(cell, _TARGETS)
         across, above = code.read(gap_cell, _SHORTS), code.load(down)
